@@ -1,0 +1,133 @@
+"""Interest regions and their descriptors.
+
+A region is a (2, 3) array `[A | c]`: the image `A u + c` of the unit disc, in full-size pixels.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from .opencv import cv2
+from .parameters import Parameters
+from .pictures import Pixels
+
+Floats: TypeAlias = NDArray[np.float32]
+
+#: A picture up to this many pixels is searched at full size: small ones need the fine end.
+FULL_SIZE_PIXELS = 100_000
+#: Larger ones are reduced, but to no less than this scale, which still seeds 32 px copies.
+COARSE_SCALE = 0.5
+#: The most pixels searched, whatever the picture. SIFT takes about 250 bytes for each.
+MAX_FEATURE_PIXELS = 1_000_000
+#: The radius of a blob's region over OpenCV's `size`: two thirds of what its descriptor sees.
+RADIUS_PER_SIZE = 2.0
+#: An MSER's region over its ellipse of equal moments: the outline and some surroundings.
+MSER_MAGNIFICATION = 1.6
+#: A Harris-Laplace region's radius over OpenCV's `size`.
+HARRIS_RADIUS_PER_SIZE = 1.0
+#: Pixels across the upright patch from which an affine region is described.
+PATCH_SIDE = 32
+#: A SIFT descriptor is 4 cells of 1.5 `size` across; this leaves half a cell of margin each side.
+PATCH_SIZES = 7.5
+#: Patches in a row of the sheet that OpenCV describes in one call.
+SHEET_COLUMNS = 64
+
+
+def extract(
+    pixels: Pixels, pyramid: _core.Pyramid, parameters: Parameters, workers: _core.Workers
+) -> tuple[Floats, Floats]:
+    """(N, 2, 3) regions and their (N, 128) unit descriptors, even part first."""
+    grey = _reduced_grey(pixels, parameters.coarse_features)
+    zoom = np.divide(pixels.shape[1::-1], grey.shape[::-1])
+    found = []
+    for detector in parameters.detectors:
+        if detector == "dog":
+            regions, histograms = _blobs(grey)
+            found.append((_to_full_size(regions, zoom), histograms))
+        else:
+            regions = _to_full_size(_AFFINE_DETECTORS[detector](grey), zoom)
+            regions = pyramid.normalise(workers, regions, adapt=detector == "harris")
+            found.append((regions, _describe(regions, pyramid, workers)))
+    regions, histograms = (np.concatenate(columns) for columns in zip(*found, strict=True))
+    return regions, _even_and_odd(_root(histograms))
+
+
+def _reduced_grey(pixels: Pixels, coarse: bool) -> Pixels:
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    scale = np.clip((FULL_SIZE_PIXELS / grey.size) ** 0.5, COARSE_SCALE, 1) if coarse else 1
+    scale = min(scale, (MAX_FEATURE_PIXELS / grey.size) ** 0.5)
+    size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
+    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _to_full_size(regions: Floats, zoom: NDArray[np.float64]) -> Floats:
+    full = regions * zoom[:, None]
+    full[:, :, 2] += (zoom - 1) / 2
+    return full.astype(np.float32)
+
+
+def _discs(keypoints: "list[cv2.KeyPoint]", radius_per_size: float) -> Floats:
+    x, y, size, degrees = np.array([(*k.pt, k.size, k.angle) for k in keypoints]).reshape(-1, 4).T
+    cos, sin = radius_per_size * size * [np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]
+    return np.array([[cos, -sin, x], [sin, cos, y]], np.float32).transpose(2, 0, 1)
+
+
+def _blobs(grey: Pixels) -> tuple[Floats, Floats]:
+    keypoints, histograms = cv2.SIFT.create().detectAndCompute(grey, None)
+    regions = _discs(list(keypoints), RADIUS_PER_SIZE)
+    return regions, np.asarray(histograms if keypoints else [], np.float32).reshape(-1, 128)
+
+
+def _harris_points(grey: Pixels) -> Floats:
+    # The detector asserts on pictures smaller than its pyramid.
+    is_large = min(grey.shape) >= PATCH_SIDE
+    keypoints = cv2.xfeatures2d.HarrisLaplaceFeatureDetector.create().detect(grey) if is_large else ()
+    return _discs(list(keypoints), HARRIS_RADIUS_PER_SIZE)
+
+
+def _mser_ellipses(grey: Pixels) -> Floats:
+    areas = cv2.MSER.create().detectRegions(grey)[0] if min(grey.shape) >= PATCH_SIDE else ()
+    if not len(areas):
+        return np.zeros((0, 2, 3), np.float32)
+    counts = np.array([len(area) for area in areas])
+    points, starts = np.concatenate(areas).astype(np.float64), np.cumsum(counts) - counts
+    centres = np.add.reduceat(points, starts) / counts[:, None]
+    squares = np.add.reduceat(points[:, :, None] * points[:, None], starts) / counts[:, None, None]
+    # A pixel's own variance of 1/12 keeps a line's ellipse from collapsing.
+    covariances = squares - centres[:, :, None] * centres[:, None] + np.eye(2) / 12
+    shapes = 2 * MSER_MAGNIFICATION * np.linalg.cholesky(covariances)
+    return np.dstack([shapes, centres]).astype(np.float32)
+
+
+_AFFINE_DETECTORS: dict[str, Callable[[Pixels], Floats]] = {"mser": _mser_ellipses, "harris": _harris_points}
+
+
+def _describe(regions: Floats, pyramid: _core.Pyramid, workers: _core.Workers) -> Floats:
+    """SIFT on each region's upright patch; all are laid on one sheet, for one call to OpenCV."""
+    if not len(regions):
+        return np.zeros((0, 128), np.float32)
+    magnification = np.float32([PATCH_SIZES / 2 / RADIUS_PER_SIZE] * 2 + [1])
+    patches = pyramid.render(workers, regions * magnification, PATCH_SIDE)
+    padded = np.pad(patches, [(0, -len(patches) % SHEET_COLUMNS), (0, 0), (0, 0)])
+    rows = padded.reshape(-1, SHEET_COLUMNS, PATCH_SIDE, PATCH_SIDE).swapaxes(1, 2)
+    places = np.divmod(np.arange(len(patches)), SHEET_COLUMNS)
+    centres = np.column_stack(places[::-1]) * PATCH_SIDE + PATCH_SIDE // 2
+    keypoints = [cv2.KeyPoint(x, y, PATCH_SIDE / PATCH_SIZES, 0) for x, y in centres.tolist()]
+    sheet = rows.reshape(-1, SHEET_COLUMNS * PATCH_SIDE)
+    return np.asarray(cv2.SIFT.create(nOctaveLayers=1).compute(sheet, keypoints)[1], np.float32)
+
+
+def _root(histograms: Floats) -> Floats:
+    """RootSIFT: the Euclidean distance becomes Hellinger's."""
+    return np.sqrt(histograms / np.maximum(histograms.sum(1, keepdims=True), 1), dtype=np.float32)
+
+
+def _even_and_odd(descriptors: Floats) -> Floats:
+    """An orthogonal change of basis. Mirroring reverses the rows of cells and the directions."""
+    cells = descriptors.reshape(-1, 4, 4, 8)
+    upper, mirrored = cells[:, :2], cells[:, :1:-1][..., -np.arange(8)]
+    parts = np.stack([upper + mirrored, upper - mirrored], axis=1)
+    return parts.reshape(-1, 128) * np.float32(0.5**0.5)

@@ -1,0 +1,120 @@
+//! The grow and assemble stages.
+
+use objnet_growth::{GrowthOptions, Picture};
+use objnet_imaging::SearchOptions;
+use objnet_networks::NetworkOptions;
+use pyo3::prelude::*;
+
+use crate::arrays::require;
+use crate::pictures::{Features, Pyramid};
+use crate::results::{Matches, Network};
+use crate::workers::Workers;
+
+/// Read from the attributes of Python's `Parameters`, which checks their ranges.
+#[derive(FromPyObject)]
+pub struct Parameters {
+    partners: usize,
+    max_descriptor_distance: f32,
+    mirrored: bool,
+    expansion_share: f32,
+    photometric_weight: f32,
+    expansion_spread: Option<f32>,
+    merge_spread: f32,
+    min_correlation: f32,
+    min_evidence: f32,
+    min_area: f32,
+    min_variance: f32,
+    min_overlap: f32,
+}
+
+impl Parameters {
+    fn growth(&self, seed: u64) -> GrowthOptions {
+        let Self { partners, max_descriptor_distance: max_distance, mirrored, .. } = *self;
+        let Self {
+            expansion_share, photometric_weight, expansion_spread, merge_spread, min_correlation, ..
+        } = *self;
+        let search = SearchOptions { partners, max_distance, mirrored };
+        GrowthOptions {
+            search,
+            expansion_share,
+            photometric_weight,
+            expansion_spread,
+            merge_spread,
+            min_correlation,
+            seed,
+        }
+    }
+
+    fn networks(&self, seed: u64) -> NetworkOptions {
+        let Self { min_evidence, min_area, min_variance, min_overlap, .. } = *self;
+        NetworkOptions { growth: self.growth(seed), min_evidence, min_area, min_variance, min_overlap }
+    }
+}
+
+#[pyclass(frozen, module = "objnet_rs._core")]
+pub struct Solution(objnet_growth::Solution);
+
+#[pymethods]
+impl Solution {
+    /// The number of seed matches.
+    #[getter]
+    fn seeds(&self) -> usize {
+        self.0.seeds.len()
+    }
+
+    /// The change of energy at each birth, merge and contest.
+    #[getter]
+    fn moves(&self) -> Vec<f64> {
+        self.0.moves.clone()
+    }
+
+    /// Each cluster's matches and running energy.
+    #[getter]
+    fn clusters(&self, py: Python) -> Vec<(Matches, f64)> {
+        self.0.clusters.iter().map(|cluster| (Matches::new(py, &cluster.matches), cluster.energy)).collect()
+    }
+}
+
+#[pyfunction]
+pub fn grow(
+    py: Python,
+    workers: &Workers,
+    pictures: Vec<(Py<Pyramid>, Py<Features>, u64)>,
+    pairs: Vec<[usize; 2]>,
+    parameters: Parameters,
+    seed: u64,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<Vec<Solution>> {
+    require(pairs.iter().flatten().all(|&number| number < pictures.len()), "a pair names a missing picture")?;
+    let pictures: Vec<_> = pictures
+        .iter()
+        .map(|(pyramid, features, key)| Picture {
+            pyramid: &pyramid.get().0,
+            features: &features.get().0,
+            key: *key,
+        })
+        .collect();
+    let solutions = workers
+        .run(py, progress, |watch| objnet_growth::grow(&pictures, &pairs, parameters.growth(seed), watch))?;
+    Ok(solutions.into_iter().map(Solution).collect())
+}
+
+#[pyfunction]
+pub fn assemble(
+    py: Python,
+    workers: &Workers,
+    pictures: Vec<Py<Pyramid>>,
+    solutions: Vec<Py<Solution>>,
+    parameters: Parameters,
+    seed: u64,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<(Vec<Py<Network>>, Vec<[usize; 2]>)> {
+    let pictures: Vec<_> = pictures.iter().map(|pyramid| &pyramid.get().0).collect();
+    let solutions: Vec<_> = solutions.iter().map(|solution| &solution.get().0).collect();
+    let numbers = solutions.iter().flat_map(|solution| solution.pictures);
+    require(numbers.max().is_none_or(|last| last < pictures.len()), "a solution names a missing picture")?;
+    let options = parameters.networks(seed);
+    let assembly = workers
+        .run(py, progress, |watch| objnet_networks::assemble(&pictures, &solutions, options, watch))?;
+    Ok((Network::all(py, assembly.networks)?, assembly.scenes))
+}

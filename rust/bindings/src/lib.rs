@@ -1,0 +1,25 @@
+//! The extension module `objnet_rs._core`: conversions, progress and cancellation, and no logic.
+//!
+//! Its types are in `python/objnet_rs/_core.pyi`. Every argument is checked here, so that no
+//! array can make the engine panic; a bad one raises `ValueError`.
+
+mod arrays;
+mod engine;
+mod kernels;
+mod pictures;
+mod results;
+mod workers;
+
+#[pyo3::pymodule]
+mod _core {
+    #[pymodule_export]
+    use crate::engine::{Solution, assemble, grow};
+    #[pymodule_export]
+    use crate::kernels::{Cluster, Triangulation, photometric, single_linkage};
+    #[pymodule_export]
+    use crate::pictures::{Features, Pyramid};
+    #[pymodule_export]
+    use crate::results::{Instance, Matches, Network, Warp};
+    #[pymodule_export]
+    use crate::workers::Workers;
+}

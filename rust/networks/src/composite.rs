@@ -1,0 +1,86 @@
+//! Links between groups of objects, and between whole scenes.
+//!
+//! Six boxes in a row are also two triples, and a column of a sheet of stamps matches the next
+//! column. Such a link is known by its head, which is tiled by other links that stay inside it.
+
+use objnet_geometry::share;
+use objnet_growth::Match;
+use rayon::prelude::*;
+
+use crate::Context;
+use crate::link::{EndIndex, Link};
+use crate::reliability::is_reliable;
+
+/// A head is a group when links inside it cover this share of it; below, they are its parts.
+const MIN_TILED: f32 = 0.65;
+/// A link that keeps less than this share of itself inside a group is a new, smaller link.
+const MAX_KEPT: f32 = 0.6;
+/// Columns give cells, and double cells single ones; nothing needs a third round.
+const ROUNDS: usize = 2;
+/// A scene spans at least this share of both pictures.
+const MIN_SCENE_AREA: f32 = 0.25;
+/// Unlike an object, it runs off a frame along at least this share of its outline.
+const MIN_SCENE_OFF_FRAME: f32 = 0.4;
+/// An outline is at the frame within this share of the picture's diagonal.
+const FRAME_REACH: f32 = 0.05;
+
+/// Marks the composite links and adds the links that they hide. Also gives the scenes.
+pub fn resolve(mut links: Vec<Link>, context: Context) -> (Vec<Link>, Vec<[usize; 2]>) {
+    let mut judged = 0;
+    for _ in 0..ROUNDS {
+        let index = EndIndex::new(&links, context.pictures.len());
+        let live = |number: usize| {
+            (!context.watch.is_cancelled()).then(|| tiles(number, &links, &index, context))?
+        };
+        let verdicts: Vec<_> = (judged..links.len()).into_par_iter().map(live).collect();
+        let first = std::mem::replace(&mut judged, links.len());
+        for (number, hidden) in (first..).zip(verdicts) {
+            links[number].composite = hidden.is_some();
+            links.extend(hidden.into_iter().flatten());
+        }
+    }
+    let mut scenes = Vec::new();
+    for link in links.iter_mut().filter(|link| is_scene(link, context)) {
+        link.composite = true;
+        scenes.push([link.pictures[0].min(link.pictures[1]), link.pictures[0].max(link.pictures[1])]);
+    }
+    scenes.sort_unstable();
+    scenes.dedup();
+    (links, scenes)
+}
+
+/// If the head of the link `number` is a group, the new links between its members.
+fn tiles(number: usize, links: &[Link], index: &EndIndex, context: Context) -> Option<Vec<Link>> {
+    let (outer, head) = (&links[number], &links[number].ends[0]);
+    let stays_inside = |member: &Match| head.spans(member.head()) && head.spans(member.tail());
+    let may_tile = |link: &&Link| link.is_within_a_picture() && link.ends[1].bounds().meets(head.bounds());
+    let near = index.near(outer.pictures[0], head.bounds()).into_iter();
+    let others = near.filter(|&(other, end)| other != number && end == 0).map(|(other, _)| &links[other]);
+    let inner: Vec<(Link, usize)> = others
+        .filter(may_tile)
+        .filter_map(|link| Some((link.filtered(stays_inside)?, link.matches.len())))
+        .filter(|(link, _)| is_reliable(link, context))
+        .collect();
+    let is_tiled = |&point| inner.iter().flat_map(|(link, _)| &link.ends).any(|end| end.contains(point));
+    let is_new = |(link, whole): &(Link, usize)| (link.matches.len() as f32) < MAX_KEPT * *whole as f32;
+    let fenced = |(link, _): (Link, usize)| Link { seams: [&link.seams[..], &outer.seams].concat(), ..link };
+    (share(&head.points, is_tiled) >= MIN_TILED)
+        .then(|| inner.into_iter().filter(is_new).map(fenced).collect())
+}
+
+fn is_scene(link: &Link, context: Context) -> bool {
+    let pictures = link.pictures.map(|picture| context.pictures[picture]);
+    let is_large = |end: usize| {
+        link.ends[end].hull.area() >= MIN_SCENE_AREA * pictures[end].bounds().size().element_product()
+    };
+    let off_frame = || {
+        let clear = pictures.map(|picture| picture.bounds().padded(-FRAME_REACH * picture.diagonal()));
+        let outline =
+            link.matches.iter().filter(|member| link.ends[0].hull.depth(member.head()) < link.ends[0].radius);
+        share(outline, |member| !clear[0].contains(member.head()) || !clear[1].contains(member.tail()))
+    };
+    !link.is_within_a_picture()
+        && is_large(0)
+        && is_large(1)
+        && (link.composite || off_frame() >= MIN_SCENE_OFF_FRAME)
+}

@@ -1,0 +1,28 @@
+//! The paper's networking step: single linkage on the overlap of links.
+//!
+//! Two links are as similar as the share of the smaller region that they have in common. That
+//! chains a logo to its pack and so one product to another, which is why a family only nominates
+//! copies: each is then verified against its set.
+
+use objnet_linkage::{Edge, single_linkage};
+use rayon::prelude::*;
+
+use crate::link::{EndIndex, Link};
+
+/// The family of each link.
+pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32) -> Vec<usize> {
+    let edges_from = |(number, end): (usize, usize)| {
+        let ours = &links[number].ends[end];
+        let later = index
+            .near(links[number].pictures[end], ours.bounds())
+            .into_iter()
+            .filter(move |other| other.0 > number);
+        later.map(move |(other, other_end)| {
+            let theirs = &links[other].ends[other_end];
+            let overlap = if ours.area < theirs.area { theirs.covers(ours) } else { ours.covers(theirs) };
+            Edge { items: [number, other], distance: f64::from(1.0 - overlap) }
+        })
+    };
+    let edges = (0..2 * links.len()).into_par_iter().flat_map_iter(|k| edges_from((k / 2, k % 2))).collect();
+    single_linkage(links.len(), edges).cut(f64::from(1.0 - min_overlap)).labels()
+}

@@ -1,0 +1,79 @@
+//! Where else a set's object may be: what links and seeds say about its known copies.
+
+use objnet_geometry::{Bounds, RegionMatch, SpatialGrid};
+use objnet_growth::{Match, Solution};
+
+use crate::Context;
+use crate::family::families;
+use crate::link::{EndIndex, Link};
+use crate::set::Copy;
+
+/// Pixels across a bucket of the index of seeds.
+const BUCKET: f32 = 32.0;
+/// Matches taken from each link, spread over it, in case the frame is hidden under some.
+const HINTS_PER_LINK: usize = 4;
+
+/// A guess at a match from a set's frame into a picture.
+#[derive(Clone, Copy, Debug)]
+pub struct Hint {
+    pub picture: usize,
+    pub regions: RegionMatch,
+}
+
+/// Every link and seed, by place.
+pub struct Pool<'a> {
+    /// Strongest first.
+    pub links: Vec<Link>,
+    /// The family of each link.
+    pub families: Vec<usize>,
+    pub ends: EndIndex,
+    solutions: &'a [&'a Solution],
+    /// For each picture, its seeds' ends as (solution, seed, end).
+    seeds: Vec<SpatialGrid<(u32, u32, u8)>>,
+}
+
+impl<'a> Pool<'a> {
+    pub fn new(mut links: Vec<Link>, solutions: &'a [&'a Solution], context: Context) -> Self {
+        links.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        let ends = EndIndex::new(&links, context.pictures.len());
+        let mut seeds = vec![SpatialGrid::new(BUCKET); context.pictures.len()];
+        for (solution, number) in solutions.iter().zip(0..) {
+            for (seed, row) in solution.seeds.iter().zip(0..) {
+                for (region, end) in [(seed.regions.head, 0), (seed.regions.tail, 1)] {
+                    seeds[solution.pictures[usize::from(end)]]
+                        .insert(Bounds::around(region.centre, 0.0), (number, row, end));
+                }
+            }
+        }
+        Self { families: families(&links, &ends, context.options.min_overlap), links, ends, solutions, seeds }
+    }
+
+    /// Hints from the links of `family`, then from the seeds, that have an end on `copy`.
+    pub fn hints(&self, copy: &Copy, family: usize, wanted: impl Fn(&Hint) -> bool) -> Vec<Hint> {
+        let starts_here = |hint: &Hint| copy.place.spans(hint.regions.head.centre) && wanted(hint);
+        let mut hints = Vec::new();
+        for (number, end) in self.ends.near(copy.picture, copy.place.bounds()) {
+            if self.families[number] == family {
+                let link = &self.links[number];
+                let hint = |member: &Match| from_end(link.pictures, member.regions, end);
+                let usable: Vec<_> =
+                    link.matches.iter().filter(|m| m.is_firm()).map(hint).filter(starts_here).collect();
+                hints.extend(usable.iter().step_by(usable.len().div_ceil(HINTS_PER_LINK).max(1)));
+            }
+        }
+        let seeds =
+            self.seeds[copy.picture].near(copy.place.bounds()).into_iter().map(|(number, row, end)| {
+                let solution = self.solutions[number as usize];
+                from_end(solution.pictures, solution.seeds[row as usize].regions, end.into())
+            });
+        hints.extend(seeds.filter(starts_here));
+        for hint in &mut hints {
+            hint.regions.head = copy.warp.region_in_frame(hint.regions.head);
+        }
+        hints
+    }
+}
+
+fn from_end(pictures: [usize; 2], regions: RegionMatch, end: usize) -> Hint {
+    Hint { picture: pictures[1 - end], regions: if end == 0 { regions } else { regions.reversed() } }
+}

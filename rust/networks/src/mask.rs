@@ -1,0 +1,129 @@
+//! A copy's pixels, at the full resolution of its picture.
+
+use glam::{USizeVec2, Vec2, Vec3A};
+use objnet_geometry::{Bounds, Raster};
+use objnet_imaging::Pyramid;
+
+use crate::canvas::View;
+use crate::warp::Warp;
+
+/// Pixels between the points at which the map into the frame is worked out, not interpolated.
+const MAP_STEP: f32 = 8.0;
+/// The colour distance, in levels, that halves a node's vote on a pixel near the outline.
+const HALF_VOTE_DISTANCE: f32 = 20.0;
+/// Steps of strength for each unit of log odds.
+const STRENGTH_STEPS: f32 = 10.0;
+
+/// A crop of a picture, in which some pixels are set.
+#[derive(Clone, Debug)]
+pub struct Mask {
+    /// The top-left pixel.
+    pub corner: USizeVec2,
+    /// Columns and rows.
+    pub size: USizeVec2,
+    /// Row by row: 0 off the copy, and on it more the surer.
+    pub strengths: Vec<u8>,
+}
+
+impl Mask {
+    /// Carries nodes `chosen` in the frame to the picture. Near the outline, each pixel sides with
+    /// the nodes whose colour it shares.
+    pub(crate) fn trace(
+        chosen: &Raster<bool>,
+        odds: &Raster<f32>,
+        view: &View,
+        warp: &Warp,
+        picture: &Pyramid,
+    ) -> Option<Self> {
+        let near_outline = near_outline(chosen);
+        let nodes = chosen
+            .positions()
+            .zip(&chosen.values)
+            .zip(&near_outline)
+            .filter(|((_, inside), near)| **inside || **near);
+        let bounds =
+            Bounds::of(nodes.map(|((node, _), _)| warp.picture_from_frame(node))).clipped(picture.bounds());
+        bounds.contains(bounds.centre()).then_some(())?;
+        let grid = Raster::covering(bounds.padded(1.0), MAP_STEP, ());
+        let frame_from_picture = grid.with(grid.positions().map(|point| warp.frame_from_picture(point)));
+        let strength = |pixel: USizeVec2| {
+            let point = frame_from_picture.interpolate(pixel.as_vec2());
+            let k = chosen.index(point)?;
+            let colour = || picture.sharp().pixel(pixel.x, pixel.y);
+            let inside = if near_outline[k] { vote(chosen, view, point, colour()) } else { chosen.values[k] };
+            inside.then(|| ((128.0 + STRENGTH_STEPS * odds.values[k]) as u8).max(1))
+        };
+        let corner = bounds.min.as_usizevec2();
+        let mut mask =
+            Self { corner, size: bounds.max.ceil().as_usizevec2() + 1 - corner, strengths: Vec::new() };
+        mask.strengths = mask.pixels().map(|pixel| strength(pixel).unwrap_or(0)).collect();
+        mask.trimmed()
+    }
+
+    /// The number of pixels set.
+    pub fn area(&self) -> usize {
+        self.strengths.iter().filter(|&&strength| strength > 0).count()
+    }
+
+    /// The rectangle through the centres of the outermost pixels.
+    pub(crate) fn bounds(&self) -> Bounds {
+        Bounds { min: self.corner.as_vec2(), max: (self.corner + self.size - 1).as_vec2() }
+    }
+
+    /// Whether the pixel nearest to `point` is set.
+    pub(crate) fn contains(&self, point: Vec2) -> bool {
+        self.bounds().contains(point) && self.strengths[self.offset((point + 0.5).as_usizevec2())] > 0
+    }
+
+    /// Gives each pixel that both masks have to the surer one; on a tie, to this one.
+    pub(crate) fn share_out(&mut self, other: &mut Self) {
+        let (first, end) =
+            (self.corner.max(other.corner), (self.corner + self.size).min(other.corner + other.size));
+        for pixel in pixels(first, end) {
+            let (ours, theirs) = (self.offset(pixel), other.offset(pixel));
+            let (ours, theirs) = (&mut self.strengths[ours], &mut other.strengths[theirs]);
+            *(if *ours >= *theirs { theirs } else { ours }) = 0;
+        }
+    }
+
+    /// The smallest crop that holds the same pixels; `None` if there are none.
+    pub(crate) fn trimmed(&self) -> Option<Self> {
+        let set = self.pixels().zip(&self.strengths).filter(|(_, strength)| **strength > 0);
+        let (corner, last) =
+            set.map(|(pixel, _)| (pixel, pixel)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        let size = last + 1 - corner;
+        let row = |y: usize| &self.strengths[self.offset(corner.with_y(y))..][..size.x];
+        Some(Self { corner, size, strengths: (corner.y..=last.y).map(row).collect::<Vec<_>>().concat() })
+    }
+
+    fn pixels(&self) -> impl Iterator<Item = USizeVec2> + use<> {
+        pixels(self.corner, self.corner + self.size)
+    }
+
+    fn offset(&self, pixel: USizeVec2) -> usize {
+        (pixel.y - self.corner.y) * self.size.x + pixel.x - self.corner.x
+    }
+}
+
+fn pixels(first: USizeVec2, end: USizeVec2) -> impl Iterator<Item = USizeVec2> {
+    (first.y..end.y).flat_map(move |y| (first.x..end.x).map(move |x| USizeVec2::new(x, y)))
+}
+
+/// Whether each node has a neighbour on the other side of the outline.
+fn near_outline(chosen: &Raster<bool>) -> Vec<bool> {
+    let differs =
+        |k: usize, other: usize| chosen.values.get(other).is_some_and(|&inside| inside != chosen.values[k]);
+    let near =
+        |k: usize| [1, chosen.width].iter().any(|&by| differs(k, k + by) || differs(k, k.wrapping_sub(by)));
+    (0..chosen.values.len()).map(near).collect()
+}
+
+/// Whether the nodes round `point` that look like `colour` are mostly chosen.
+fn vote(chosen: &Raster<bool>, view: &View, point: Vec2, colour: Vec3A) -> bool {
+    let votes = chosen.nodes_in(Bounds::around(point, 2.0 * chosen.step)).map(|(k, node)| {
+        let far = 1.0 + node.distance_squared(point) / chosen.step.powi(2);
+        let unlike = 1.0 + view.colours[k].distance_squared(colour) / HALF_VOTE_DISTANCE.powi(2);
+        (if chosen.values[k] { 1.0 } else { -1.0 }) / (far * far * unlike)
+    });
+    votes.sum::<f32>() > 0.0
+}

@@ -1,0 +1,110 @@
+//! Cutting each copy of a set out of its picture.
+
+use objnet_geometry::Raster;
+use rayon::prelude::*;
+
+use crate::Context;
+use crate::canvas::{Canvas, Sight, View};
+use crate::claims::Claims;
+use crate::evidence::log_odds;
+use crate::mask::Mask;
+use crate::mincut::best_set;
+use crate::set::Set;
+
+/// The most copies that testify on each other one; more add time, not accuracy.
+const WITNESSES: usize = 4;
+/// The log odds that one step of outline costs across a flat area.
+const OUTLINE_COST: f32 = 6.0;
+/// What it costs along the strongest edge, which keeps outlines smooth.
+const MIN_OUTLINE_COST: f32 = 0.6;
+/// The colour step between nodes, in levels, that halves the cost.
+const HALF_COST_CONTRAST: f32 = 14.0;
+/// The log odds beyond a seam or on the canvas's rim, where the object cannot be.
+const BARRED_ODDS: f32 = -20.0;
+/// Integer capacities for each unit of log odds.
+const PRECISION: f32 = 16.0;
+/// A hole up to this share of the object is a blemish or glare, and is filled.
+const MAX_HOLE: f32 = 0.2;
+
+/// The mask of each copy; `None` if nothing is left of it.
+pub fn masks(set: &Set, claims: &Claims, context: Context) -> Vec<Option<Mask>> {
+    let canvas = Canvas::new(set, context);
+    let frame = canvas.view(set, 0, None, claims, context);
+    let view = |number: usize| canvas.view(set, number, Some(&frame), claims, context);
+    let mut best: Vec<usize> = (1..set.copies.len()).collect();
+    best.sort_by(|&a, &b| set.copies[b].place.area.total_cmp(&set.copies[a].place.area));
+    best.truncate(WITNESSES);
+    let others: Vec<View> = best.par_iter().map(|&number| view(number)).collect();
+    let panel: Vec<(usize, &View)> =
+        [(0, &frame)].into_iter().chain(best.iter().copied().zip(&others)).collect();
+    let cut = |number: usize, view: &View| {
+        let witnesses: Vec<&View> =
+            panel.iter().filter(|w| w.0 != number).map(|w| w.1).take(WITNESSES).collect();
+        let odds = canvas.depths.with(log_odds(&canvas, view, &witnesses));
+        let copy = &set.copies[number];
+        Mask::trace(&outline(set, view, &odds), &odds, view, &copy.warp, context.pictures[copy.picture])
+    };
+    let mask = |number: usize| match panel.iter().find(|witness| witness.0 == number) {
+        _ if context.watch.is_cancelled() => None,
+        Some(&(_, view)) => cut(number, view),
+        None => cut(number, &view(number)),
+    };
+    (0..set.copies.len()).into_par_iter().with_max_len(1).map(mask).collect()
+}
+
+/// The nodes on the object: the best trade of odds against an outline that follows edges.
+fn outline(set: &Set, view: &View, odds: &Raster<f32>) -> Raster<bool> {
+    let inner = odds.bounds().padded(-0.5 * odds.step);
+    let gain = |(node, &odds): (_, &f32)| {
+        let barred = !inner.contains(node) || set.seams.iter().any(|seam| seam.beyond(node) > 0.0);
+        (PRECISION * if barred { BARRED_ODDS } else { odds }) as i32
+    };
+    let cost = |k: usize, other: usize| match view.colours.get(other) {
+        Some(colour)
+            if view.sights.values[k] != Sight::Nothing && view.sights.values[other] != Sight::Nothing =>
+        {
+            let contrast = colour.distance_squared(view.colours[k]) / HALF_COST_CONTRAST.powi(2);
+            (PRECISION * (MIN_OUTLINE_COST + OUTLINE_COST / (1.0 + contrast))) as i32
+        }
+        _ => 0,
+    };
+    let gains: Vec<i32> = odds.positions().zip(&odds.values).map(gain).collect();
+    let costs: Vec<[i32; 2]> = (0..gains.len()).map(|k| [cost(k, k + 1), cost(k, k + odds.width)]).collect();
+    let mut chosen = odds.with(best_set(odds.width, &gains, &costs));
+    tidy(&mut chosen, &view.sights.values);
+    chosen
+}
+
+/// Drops the pieces that hold no match, and fills the small holes that hold no other copy.
+fn tidy(chosen: &mut Raster<bool>, sights: &[Sight]) {
+    let area = chosen.values.iter().filter(|&&inside| inside).count() as f32;
+    let holds = |piece: &[usize], sight: Sight| piece.iter().any(|&k| sights[k] == sight);
+    for piece in pieces(chosen) {
+        let is_hole = || {
+            piece.len() as f32 <= MAX_HOLE * area
+                && !holds(&piece, Sight::Another)
+                && !holds(&piece, Sight::Nothing)
+        };
+        let inside = if chosen.values[piece[0]] { holds(&piece, Sight::Matched) } else { is_hole() };
+        piece.into_iter().for_each(|k| chosen.values[k] = inside);
+    }
+}
+
+/// The connected pieces of equal value.
+fn pieces(raster: &Raster<bool>) -> Vec<Vec<usize>> {
+    let mut seen = vec![false; raster.values.len()];
+    let mut pieces = Vec::new();
+    for start in 0..seen.len() {
+        if std::mem::replace(&mut seen[start], true) {
+            continue;
+        }
+        let (mut piece, mut next) = (vec![start], 0);
+        while let Some(&k) = piece.get(next) {
+            let alike = raster.neighbours(k).filter(|&other| raster.values[other] == raster.values[k]);
+            piece.extend(alike.filter(|&other| !std::mem::replace(&mut seen[other], true)));
+            next += 1;
+        }
+        pieces.push(piece);
+    }
+    pieces
+}
