@@ -40,7 +40,7 @@ class Parameters:
     #: The least NCC of a match. About 3% of unrelated patches reach it before refinement.
     min_correlation: float = 0.7
     #: The least evidence against chance that founds a set: about eight clean, textured matches.
-    min_evidence: float = 30.0
+    min_evidence: float = 12.0
     #: The least share of its picture that a copy covers. Evidence does this job by default.
     min_area: float = 0.0
     #: The least mean variance of a link's patches, with intensity from 0 to 1.

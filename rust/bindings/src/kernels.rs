@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3A};
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
-use objnet_growth::{Match, deformations, merge};
+use objnet_growth::{Match, merge};
 use objnet_imaging::{Patch, colour_distance, dissimilarity, ncc};
 use objnet_linkage::Edge;
 use pyo3::prelude::*;
@@ -87,7 +87,7 @@ impl Cluster {
     }
 
     fn deformations<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f32>> {
-        PyArray1::from_iter(py, deformations(&self.0))
+        PyArray1::from_iter(py, self.0.measured().iter().map(|member| member.deformation))
     }
 
     fn expand(

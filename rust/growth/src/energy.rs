@@ -72,6 +72,13 @@ impl Cluster {
         &self.matches
     }
 
+    /// The members, each with its `d_g`; those sum to the geometric energy.
+    pub fn measured(&self) -> Vec<Match> {
+        let measure =
+            |(vertex, member): (usize, &Match)| Match { deformation: self.surroundings(vertex).0, ..*member };
+        self.matches.iter().enumerate().map(measure).collect()
+    }
+
     /// The running energy.
     pub fn energy(&self) -> f64 {
         self.energy
@@ -166,11 +173,6 @@ impl Cluster {
         self.energy += f64::from(term) - f64::from(node.term);
         node.term = term;
     }
-}
-
-/// `d_g` of each member; their sum is the geometric energy.
-pub fn deformations(cluster: &Cluster) -> impl Iterator<Item = f32> {
-    (0..cluster.nodes.len()).map(|vertex| cluster.surroundings(vertex).0)
 }
 
 fn unit_from_picture(region: Region) -> Affine2 {

@@ -21,8 +21,8 @@ use crate::{Cluster, GrowthOptions, Match, Views};
 const REACH: u8 = 3;
 /// Only a cluster with this many members reaches past adjacent targets; most false seeds do not.
 const MIN_MEMBERS_TO_LEAP: usize = 3;
-/// A leap has more room to match by chance, so it must close this share of the gate's gap to 1.
-const LEAP_STRICTNESS: f32 = 0.3;
+/// A leap has more room to match by chance, so it needs this much grip.
+const LEAP_GRIP: f32 = 1.3;
 /// Steps for which growth may follow an edge, which matches itself under any shift along it.
 const MAX_SLACK: u8 = 2;
 /// Adjacent supporters that may each try one target.
@@ -159,10 +159,10 @@ impl<'a> Expansion<'a> {
     fn refine(&mut self, guess: RegionMatch, steps: u8, slack: u8) -> Option<Match> {
         self.proposals += 1;
         let gate = self.options.min_correlation;
-        let gate = if steps > 1 { gate + LEAP_STRICTNESS * (1.0 - gate) } else { gate };
         let found =
             self.views.is_plausible(&guess).then(|| self.views.propose(guess, gate, self.balance()))??;
-        (found.is_firm() || (steps == 1 && slack <= MAX_SLACK)).then_some(found)
+        let holds = if steps > 1 { found.grip() >= LEAP_GRIP } else { found.is_firm() || slack <= MAX_SLACK };
+        holds.then_some(found)
     }
 
     /// The tail's light over the head's, band by band, with brightness taken out.

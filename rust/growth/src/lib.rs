@@ -14,7 +14,7 @@ mod seeds;
 mod state;
 mod subproblem;
 
-pub use energy::{Cluster, deformations};
+pub use energy::Cluster;
 pub use expansion::{Expansion, Territory};
 pub use merge::merge;
 pub use options::GrowthOptions;

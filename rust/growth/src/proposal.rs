@@ -12,7 +12,7 @@ const PROPAGATED: Damping = Damping { shift: 0.15, shape: 1.5, steps: 4 };
 /// For a seed, whose detector may have missed a strong tilt.
 const SEEDED: Damping = Damping { shift: 0.05, shape: 0.08, steps: 8 };
 /// The farthest that refinement may move a propagated tail, in radii.
-const MAX_SLIP: f32 = 0.55;
+const MAX_SLIP: f32 = 0.35;
 /// The most that it may turn or stretch it; see `RegionMatch::twist`.
 const MAX_TWIST: f32 = 0.3;
 /// The most foreshortening between two copies: a tilt of 75°.
@@ -25,6 +25,10 @@ const MIN_SEPARATION: f32 = 2.0;
 const FRAME_MARGIN: f32 = 0.5;
 /// dRGB stops here, so that growth crosses a recoloured area and the whole link can be judged.
 const MAX_COLOUR_DISTANCE: f32 = 45.0;
+/// Added to `1 − NCC`: beyond 0.98, a better correlation only shows a cleaner camera.
+const NOISE_FLOOR: f32 = 0.02;
+/// The least grip of a match that fixes both coordinates; below it lie edges and ramps.
+const FIRM_GRIP: f32 = 0.9;
 
 /// A region match with what was measured on it.
 #[derive(Clone, Copy, Debug)]
@@ -35,8 +39,10 @@ pub struct Match {
     pub dissimilarity: f32,
     /// The correlation of the lumas.
     pub ncc: f32,
-    /// How firmly the texture pins the position; see `Template::grip`.
-    pub grip: f32,
+    /// The correlation left when the tail slides; see `Template::slid_ncc`.
+    pub slid_ncc: f32,
+    /// The paper's `d_g`, as of the last `Cluster::measured`.
+    pub deformation: f32,
     /// The standard deviation of the head's luma, in levels.
     pub deviation: f32,
     /// The mean colours of head and tail; grey if either picture is.
@@ -44,12 +50,17 @@ pub struct Match {
 }
 
 impl Match {
-    /// The least grip of a match that fixes both coordinates; below it lie edges and ramps.
-    pub const FIRM_GRIP: f32 = 0.6;
-
     /// A match of which only the place and `d_p` are known.
     pub fn unmeasured(regions: RegionMatch, dissimilarity: f32) -> Self {
-        Self { regions, dissimilarity, ncc: 0.0, grip: 0.0, deviation: 0.0, colours: [Vec3A::ZERO; 2] }
+        Self {
+            regions,
+            dissimilarity,
+            ncc: 0.0,
+            slid_ncc: 0.0,
+            deformation: 0.0,
+            deviation: 0.0,
+            colours: [Vec3A::ZERO; 2],
+        }
     }
 
     /// Head and tail exchanged.
@@ -69,7 +80,12 @@ impl Match {
 
     /// Whether it fixes both coordinates, and cannot have slid along an edge.
     pub fn is_firm(&self) -> bool {
-        self.grip >= Self::FIRM_GRIP
+        self.grip() >= FIRM_GRIP
+    }
+
+    /// The log of how much worse the tail fits once it slides: 0 on an edge, up to 4 on clean print.
+    pub fn grip(&self) -> f32 {
+        ((1.0 - self.slid_ncc + NOISE_FLOOR) / (1.0 - self.ncc + NOISE_FLOOR)).ln()
     }
 }
 
@@ -110,7 +126,8 @@ impl Views<'_> {
             regions,
             dissimilarity,
             ncc,
-            grip: template.grip(),
+            slid_ncc: template.slid_ncc(self.tail, &tail),
+            deformation: 0.0,
             deviation: template.deviation(),
             colours,
         })

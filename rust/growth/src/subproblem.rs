@@ -142,7 +142,7 @@ impl SubProblem<'_> {
         let moves = std::mem::take(&mut state.moves);
         let grown = |Placed { sides, cluster }| Grown {
             pictures: sides.map(|side| self.numbers[side]),
-            matches: cluster.matches().to_vec(),
+            matches: cluster.measured(),
             energy: cluster.energy(),
         };
         Solution {

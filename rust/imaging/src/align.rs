@@ -21,6 +21,8 @@ use crate::{Patch, Pyramid};
 const SETTLED: f32 = 0.015;
 /// After one step, a patch that correlates less than this does not recover.
 const HOPELESS_NCC: f32 = 0.35;
+/// How far a match is slid to test it, in radii: beyond the blur, and well within the patch.
+const SLIDE: f32 = 0.5;
 
 /// How firmly a guess is held, against the patch's own curvature: about 3 for a soft edge and 20
 /// for fine print.
@@ -59,11 +61,19 @@ impl Template {
         self.deviation
     }
 
-    /// How fast correlation falls with a shift in the direction where it falls slowest: near 0 on
-    /// an edge or a ramp, 1 to 3 on a corner, 10 on fine print.
-    pub fn grip(&self) -> f32 {
+    /// The best NCC left when `tail` slides either way in the direction that the head resists least.
+    ///
+    /// On an edge or a ramp it is as high as at `tail` itself, and such a match shows nothing.
+    pub fn slid_ncc(&self, pyramid: &Pyramid, tail: &Region) -> f32 {
         let (xx, xy, yy) = (self.curvature[(0, 0)], self.curvature[(0, 1)], self.curvature[(1, 1)]);
-        (0.5 * (xx + yy - ((xx - yy).powi(2) + 4.0 * xy * xy).sqrt())).max(0.0)
+        // The tensor's strong axis bisects x and (xx − yy, 2xy).
+        let doubled = Vec2::new(xx - yy, 2.0 * xy);
+        let slide = (doubled + Vec2::X * doubled.length()).normalize_or(Vec2::Y).perp() * SLIDE;
+        let [ahead, behind] = [slide, -slide].map(|slide| Region { centre: tail.point(slide), ..*tail });
+        dispatch!(Level::new(), simd => {
+            let ahead = self.look(simd, pyramid, &ahead).map_or(0.0, |seen| seen.1);
+            ahead.max(self.look(simd, pyramid, &behind).map_or(0.0, |seen| seen.1))
+        })
     }
 
     /// The region near `guess` that best matches the head, with its NCC; `None` if it is flat.
@@ -93,6 +103,13 @@ impl Template {
         Some(Self { patch, unit, jacobian, curvature, deviation: length / (SAMPLES as f32).sqrt() })
     }
 
+    /// The standardised luma of `region`, and its NCC with the head.
+    #[inline(always)]
+    fn look<S: Simd>(&self, simd: S, pyramid: &Pyramid, region: &Region) -> Option<(Samples, f32)> {
+        let (seen, _) = standardise(simd, Taps::gather(simd, pyramid, region).luma(simd))?;
+        Some((seen, dot(simd, &seen, &self.unit)))
+    }
+
     #[inline(always)]
     fn descend<S: Simd>(
         &self,
@@ -106,8 +123,7 @@ impl Template {
         let solver = (self.curvature + Matrix6::from_diagonal(&pull)).cholesky()?;
         let (mut region, mut moved, mut best) = (guess, Vector6::zeros(), (guess, f32::MIN));
         for step in 0..=steps {
-            let (seen, _) = standardise(simd, Taps::gather(simd, pyramid, &region).luma(simd))?;
-            let ncc = dot(simd, &seen, &self.unit);
+            let (seen, ncc) = self.look(simd, pyramid, &region)?;
             if ncc <= best.1 {
                 break;
             }

@@ -20,6 +20,7 @@ mod mincut;
 mod network;
 mod periodicity;
 mod periods;
+mod rails;
 mod reliability;
 mod segment;
 mod set;

@@ -1,7 +1,7 @@
 //! A correspondence between two regions, which should each be one object.
 
 use glam::Vec2;
-use objnet_geometry::{Bounds, SpatialGrid};
+use objnet_geometry::{Bounds, Hull, RegionMatch, SpatialGrid, median, quantile};
 use objnet_growth::Match;
 
 use crate::footprint::Footprint;
@@ -10,10 +10,18 @@ use crate::footprint::Footprint;
 const MIN_MATCHES: usize = 4;
 /// Pixels across a bucket of the index of ends: a small object.
 const BUCKET: f32 = 64.0;
-/// The NCC that refinement reaches by chance on a good share of unrelated patches.
-const CHANCE_NCC: f32 = 0.72;
-/// Added to `1 − NCC²`: beyond about 0.99, a better correlation only shows a cleaner camera.
-const NOISE_FLOOR: f32 = 0.02;
+/// The grip that refinement reaches by chance on many unrelated patches.
+const CHANCE_GRIP: f32 = 1.0;
+/// The `d_g` at which a match counts half.
+const HALF_DEFORMATION: f32 = 0.1;
+/// A strong match has this share of its link's upper-quartile grip, and at most this `d_g`.
+const STRONG_GRIP: f32 = 0.5;
+const STRONG_DEFORMATION: f32 = 0.25;
+/// It also has this many other strong ones within this many radii.
+const MIN_COMPANY: usize = 2;
+const NEIGHBOURHOOD: f32 = 2.1;
+/// A shift turns and stretches less than this, perspective included; see `RegionMatch::twist`.
+const MAX_SHIFT_TWIST: f32 = 0.4;
 
 /// A straight seam between touching copies, seen from one of them.
 #[derive(Clone, Copy, Debug)]
@@ -49,20 +57,36 @@ pub struct Link {
 }
 
 impl Link {
-    /// `None` if there are too few matches.
+    /// The link on the core of `matches`; `None` if that is too small.
     pub fn new(pictures: [usize; 2], matches: Vec<Match>, seams: Vec<Seam>) -> Option<Self> {
+        let matches = core(matches);
         (matches.len() >= MIN_MATCHES).then(|| {
             let heads = Footprint::of(matches.iter().map(|member| member.regions.head));
             let tails = Footprint::of(matches.iter().map(|member| member.regions.tail));
-            Self {
-                pictures,
-                evidence: evidence(&matches),
-                matches,
-                ends: [heads, tails],
-                seams,
-                composite: false,
-            }
+            let evidence = evidence(&matches);
+            Self { pictures, evidence, matches, ends: [heads, tails], seams, composite: false }
         })
+    }
+
+    /// The part of this link whose heads lie within further `seams`.
+    pub fn within(&self, mut seams: Vec<Seam>) -> Option<Self> {
+        let inside =
+            self.matches.iter().filter(|member| seams.iter().all(|seam| seam.beyond(member.head()) < 0.0));
+        let matches = inside.copied().collect();
+        seams.extend(&self.seams);
+        Self::new(self.pictures, matches, seams)
+    }
+
+    /// The typical move from head to tail, if the link is a plain shift within a picture.
+    pub fn shift(&self) -> Option<Vec2> {
+        let turn = |regions: RegionMatch| regions.twist(&RegionMatch { tail: regions.head, ..regions });
+        let along =
+            |axis: usize| median(self.matches.iter().map(|member| (member.tail() - member.head())[axis]));
+        let is_shift = self.is_within_a_picture()
+            && median(self.matches.iter().map(|m| turn(m.regions)))? <= MAX_SHIFT_TWIST;
+        is_shift
+            .then_some(Vec2::new(along(0)?, along(1)?))
+            .filter(|shift| shift.length() >= self.ends[0].radius)
     }
 
     /// The link made of the matches that pass `test`.
@@ -77,15 +101,40 @@ impl Link {
 }
 
 /// A log likelihood ratio against chance, up to a factor.
-///
-/// `n` independent samples correlate by `ρ` with a probability of about `(1 − ρ²)^(n/2)`. A patch
-/// has more independent samples the finer its texture, which its grip measures.
 pub fn evidence(matches: &[Match]) -> f32 {
-    let surprise = |ncc: f32| -(1.0 - ncc * ncc + NOISE_FLOOR).ln();
+    matches.iter().map(weight).sum()
+}
+
+/// A match's evidence: how much better it fits than the same texture slid aside, beyond what
+/// refinement gains by chance, and only as far as its neighbours agree with it.
+pub fn weight(member: &Match) -> f32 {
+    (member.grip() - CHANCE_GRIP).max(0.0) / (1.0 + (member.deformation / HALF_DEFORMATION).powi(4))
+}
+
+/// The matches inside the hull of the strong ones. Growth always leaks a little past an object,
+/// along edges and by chance, but what it finds there is weaker, and scattered.
+fn core(mut matches: Vec<Match>) -> Vec<Match> {
+    let usual =
+        quantile(matches.iter().filter(|member| member.is_firm()).map(Match::grip), 0.75).unwrap_or(0.0);
+    let is_strong =
+        |m: &&Match| m.is_firm() && m.grip() >= STRONG_GRIP * usual && m.deformation <= STRONG_DEFORMATION;
+    let strong: Vec<&Match> = matches.iter().filter(is_strong).collect();
+    let reach = NEIGHBOURHOOD * strong.first().map_or(1.0, |member| member.regions.head.radius());
+    let mut index = SpatialGrid::new(2.0 * reach);
+    for (number, member) in strong.iter().enumerate() {
+        index.insert(Bounds::around(member.head(), reach), number);
+    }
+    let has_company = |head: &Vec2| {
+        index
+            .at(*head)
+            .iter()
+            .filter(|&&other| strong[other].head().distance(*head) <= reach)
+            .nth(MIN_COMPANY)
+            .is_some()
+    };
+    let hull = Hull::of(strong.iter().map(|member| member.head()).filter(has_company));
+    matches.retain(|member| hull.depth(member.head()) > -0.1);
     matches
-        .iter()
-        .map(|member| member.grip.ln_1p() * (surprise(member.ncc) - surprise(CHANCE_NCC)).max(0.0))
-        .sum()
 }
 
 /// The ends of links, by picture and place.

@@ -5,7 +5,7 @@
 //! seam is a long straight edge.
 
 use glam::Vec2;
-use objnet_geometry::{Bounds, Region, RegionMatch, median, quantile};
+use objnet_geometry::{Bounds, quantile};
 use objnet_growth::Match;
 use objnet_imaging::Pyramid;
 
@@ -14,8 +14,6 @@ use crate::link::{Link, Seam};
 
 /// A row's head covers at least this share of its tail.
 const MIN_OVERLAP: f32 = 0.08;
-/// A shift turns and stretches less than this, perspective included; see `RegionMatch::twist`.
-const MAX_TWIST: f32 = 0.4;
 /// The angles, in radians, by which a seam may lean from square to the row.
 const LEANS: [f32; 9] = [0.0, -0.05, 0.05, -0.11, 0.11, -0.2, 0.2, -0.32, 0.32];
 /// Places along a seam at which its edge is measured.
@@ -37,7 +35,9 @@ const STRAYS: f32 = 0.01;
 
 /// The links between successive periods, or the link itself if it is no row.
 pub fn cut(link: Link, context: Context) -> Vec<Link> {
-    let Some(step) = row_step(&link) else { return vec![link] };
+    let Some(step) = link.shift().filter(|_| link.ends[0].covers(&link.ends[1]) >= MIN_OVERLAP) else {
+        return vec![link];
+    };
     let picture = context.pictures[link.pictures[0]];
     let rows = LEANS
         .iter()
@@ -51,23 +51,11 @@ pub fn cut(link: Link, context: Context) -> Vec<Link> {
         periods[seams.partition_point(|&seam| seam <= row.along.dot(member.head()))].push(*member);
     }
     let period = |(pair, matches): (&[f32], Vec<Match>)| {
-        let sides = vec![
-            Seam { outward: -row.along, offset: -pair[0] },
-            Seam { outward: row.along, offset: pair[1] },
-        ];
-        Link::new(link.pictures, matches, sides)
+        let sides =
+            [Seam { outward: -row.along, offset: -pair[0] }, Seam { outward: row.along, offset: pair[1] }];
+        Link::new(link.pictures, matches, [&sides[..], &link.seams].concat())
     };
     seams.windows(2).zip(periods.into_iter().skip(1)).filter_map(period).collect()
-}
-
-/// The typical shift, if the link moves a row along itself.
-fn row_step(link: &Link) -> Option<Vec2> {
-    let identity = RegionMatch { head: Region::disc(Vec2::ZERO, 1.0), tail: Region::disc(Vec2::ZERO, 1.0) };
-    let is_row = link.is_within_a_picture()
-        && link.ends[0].covers(&link.ends[1]) >= MIN_OVERLAP
-        && median(link.matches.iter().map(|member| member.regions.twist(&identity)))? <= MAX_TWIST;
-    let step = |axis: usize| median(link.matches.iter().map(|member| (member.tail() - member.head())[axis]));
-    is_row.then_some(Vec2::new(step(0)?, step(1)?)).filter(|step| step.length() >= link.ends[0].radius)
 }
 
 /// A row, measured along the normal of its seams.

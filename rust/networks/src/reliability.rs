@@ -6,8 +6,8 @@ use objnet_growth::{Grown, Match};
 
 use crate::Context;
 use crate::link::{Link, evidence};
-use crate::periods;
 use crate::warp::Warp;
+use crate::{periods, rails};
 
 /// A link with this share of a founder's evidence is kept, to add a copy to a known set.
 pub const JOINING_EVIDENCE: f32 = 0.3;
@@ -30,11 +30,31 @@ const RIM: f32 = 0.8;
 
 /// The reliable links in a cluster: one, or one for each period of a row, or none.
 pub fn reliable_links(cluster: &Grown, context: Context) -> Vec<Link> {
+    if std::env::var("DUMP").is_ok() {
+        println!(
+            "C {:?}",
+            cluster
+                .matches
+                .iter()
+                .map(|m| [
+                    m.head().x,
+                    m.head().y,
+                    m.tail().x,
+                    m.tail().y,
+                    m.ncc,
+                    m.slid_ncc,
+                    m.deformation,
+                    m.deviation,
+                    m.dissimilarity,
+                    m.regions.is_mirrored() as u8 as f32
+                ])
+                .collect::<Vec<_>>()
+        );
+    } // DBG
     let promising = evidence(&cluster.matches) >= JOINING_EVIDENCE * context.options.min_evidence;
     let whole = promising.then(|| Link::new(cluster.pictures, cluster.matches.clone(), Vec::new())).flatten();
-    let mut links = whole.map_or_else(Vec::new, |whole| periods::cut(whole, context));
-    links.retain(|link| is_reliable(link, context));
-    links
+    let shelves = whole.into_iter().flat_map(|whole| rails::cut(whole, context));
+    shelves.flat_map(|shelf| periods::cut(shelf, context)).filter(|link| is_reliable(link, context)).collect()
 }
 
 /// Whether a link passes the paper's tests of area and variance, and ours.

@@ -248,11 +248,7 @@ impl<'a> Search<'a> {
             }
             expansion.converge(&mut confines, self.context.watch);
         }
-        Link::new(
-            [self.founder.pictures[0], hint.picture],
-            expansion.cluster().matches().to_vec(),
-            Vec::new(),
-        )
+        Link::new([self.founder.pictures[0], hint.picture], expansion.cluster().measured(), Vec::new())
     }
 
     fn verify(&self, link: Link, claims: &Claims) -> Option<Copy> {
