@@ -1,10 +1,10 @@
 //! The copies of a set, resampled into its frame under one light.
 
 use glam::{Mat4, Vec2, Vec3A, Vec4};
-use objnet_geometry::{Bounds, Raster, Region};
+use objnet_geometry::{Bounds, Hull, Raster, Region};
 
 use crate::Context;
-use crate::claims::{Claims, Owner};
+use crate::claims::Claims;
 use crate::footprint::stamp;
 use crate::set::{MARGIN, Set};
 
@@ -53,10 +53,11 @@ pub struct Canvas {
 impl Canvas {
     pub fn new(set: &Set, context: Context) -> Self {
         let object = &set.copies[0].place;
-        let bounds: Bounds = object.bounds().padded(MARGIN * object.size());
-        let grid = Raster::covering(bounds, (object.size() / NODES_ACROSS).max(MIN_STEP), ());
-        let depths = grid
-            .with(grid.positions().map(|node| object.hull.depth(node).max(-object.size()) / object.size()));
+        let hull = Hull::of([object.hull.corners(), set.likeness.corners()].concat());
+        let size = object.size().max(hull.area().sqrt());
+        let bounds: Bounds = hull.bounds().padded(object.radius + MARGIN * size);
+        let grid = Raster::covering(bounds, (size / NODES_ACROSS).max(MIN_STEP), ());
+        let depths = grid.with(grid.positions().map(|node| hull.depth(node).max(-size) / size));
         Self { depths, grey: set.copies.iter().any(|copy| context.pictures[copy.picture].is_grey()) }
     }
 
@@ -69,7 +70,7 @@ impl Canvas {
         claims: &Claims,
         context: Context,
     ) -> View {
-        let (copy, owner) = (&set.copies[number], Owner { set: set.number, copy: number as u32 });
+        let (copy, owner) = (&set.copies[number], set.owner(number));
         let picture = context.pictures[copy.picture];
         let plane = picture.level(
             0.5 * copy

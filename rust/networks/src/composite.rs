@@ -13,6 +13,8 @@ use crate::reliability::is_reliable;
 
 /// A head is a group when links inside it cover this share of it; below, they are its parts.
 const MIN_TILED: f32 = 0.65;
+/// A link is inside if it has this share of its evidence there, or of the group's if that is less.
+const MIN_INSIDE: f32 = 0.04;
 /// A link that keeps less than this share of itself inside a group is a new, smaller link.
 const MAX_KEPT: f32 = 0.6;
 /// Columns give cells, and double cells single ones; nothing needs a third round.
@@ -56,16 +58,22 @@ fn tiles(number: usize, links: &[Link], index: &EndIndex, context: Context) -> O
     let may_tile = |link: &&Link| link.is_within_a_picture() && link.ends[1].bounds().meets(head.bounds());
     let near = index.near(outer.pictures[0], head.bounds()).into_iter();
     let others = near.filter(|&(other, end)| other != number && end == 0).map(|(other, _)| &links[other]);
-    let inner: Vec<(Link, usize)> = others
+    let inner: Vec<(Link, &Link)> = others
         .filter(may_tile)
-        .filter_map(|link| Some((link.filtered(stays_inside)?, link.matches.len())))
-        .filter(|(link, _)| is_reliable(link, context))
+        .filter_map(|whole| Some((whole.filtered(stays_inside)?, whole)))
+        .filter(|(inside, _)| is_reliable(inside, context))
         .collect();
-    let is_tiled = |&point| inner.iter().flat_map(|(link, _)| &link.ends).any(|end| end.contains(point));
-    let is_new = |(link, whole): &(Link, usize)| (link.matches.len() as f32) < MAX_KEPT * *whole as f32;
-    let fenced = |(link, _): (Link, usize)| Link { seams: [&link.seams[..], &outer.seams].concat(), ..link };
-    (share(&head.points, is_tiled) >= MIN_TILED)
-        .then(|| inner.into_iter().filter(is_new).map(fenced).collect())
+    // A link that lies half outside still shows that the head spans two objects, so all of it counts.
+    let substantial = inner
+        .iter()
+        .filter(|(inside, whole)| inside.evidence >= MIN_INSIDE * whole.evidence.min(outer.evidence));
+    let ends: Vec<_> = substantial.flat_map(|(_, whole)| &whole.ends).collect();
+    let is_group = share(&head.points, |&point| ends.iter().any(|end| end.contains(point))) >= MIN_TILED;
+    let is_new = |(inside, whole): &(Link, &Link)| {
+        (inside.matches.len() as f32) < MAX_KEPT * whole.matches.len() as f32
+    };
+    let fenced = |(link, _): (Link, &Link)| Link { seams: [&link.seams[..], &outer.seams].concat(), ..link };
+    is_group.then(|| inner.into_iter().filter(is_new).map(fenced).collect())
 }
 
 fn is_scene(link: &Link, context: Context) -> bool {

@@ -12,6 +12,8 @@ use crate::set::Copy;
 const BUCKET: f32 = 32.0;
 /// Matches taken from each link, spread over it, in case the frame is hidden under some.
 const HINTS_PER_LINK: usize = 4;
+/// A link extends an end if it has this share of itself on that end, and as much off it.
+const MIN_EXCESS: f32 = 0.25;
 
 /// A guess at a match from a set's frame into a picture.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +37,19 @@ pub struct Pool<'a> {
 impl<'a> Pool<'a> {
     pub fn new(mut links: Vec<Link>, solutions: &'a [&'a Solution], context: Context) -> Self {
         links.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        if std::env::var("DBG").is_ok() {
+            for l in &links {
+                eprintln!(
+                    "link {} {} n {} ev {:.0} seams {} comp {}",
+                    l.ends[0].centroid().round(),
+                    l.ends[1].centroid().round(),
+                    l.matches.len(),
+                    l.evidence,
+                    l.seams.len(),
+                    l.composite
+                );
+            }
+        }
         let ends = EndIndex::new(&links, context.pictures.len());
         let mut seeds = vec![SpatialGrid::new(BUCKET); context.pictures.len()];
         for (solution, number) in solutions.iter().zip(0..) {
@@ -46,6 +61,30 @@ impl<'a> Pool<'a> {
             }
         }
         Self { families: families(&links, &ends, context.options.min_overlap), links, ends, solutions, seeds }
+    }
+
+    /// `link`, turned so that its head is the end that other links show to be less hidden.
+    pub fn least_hidden_first(&self, link: Link) -> Link {
+        let beyond = |end: usize| {
+            let ours = &link.ends[end];
+            let near = self
+                .ends
+                .near(link.pictures[end], ours.bounds())
+                .into_iter()
+                .filter(|other| !self.links[other.0].composite);
+            let overlapping = near
+                .map(|(number, end)| &self.links[number].ends[end])
+                .filter(|theirs| ours.covers(theirs) > 0.0);
+            let excess = overlapping.map(|theirs| {
+                theirs.area * ours.covers(theirs).min(1.0 - ours.covers(theirs)).min(MIN_EXCESS)
+            });
+            excess.fold(0.0, f32::max) / ours.area
+        };
+        if link.seams.is_empty() && beyond(1) > beyond(0) + 0.25 * MIN_EXCESS {
+            link.reversed()
+        } else {
+            link
+        }
     }
 
     /// Hints from the links of `family`, then from the seeds, that have an end on `copy`.

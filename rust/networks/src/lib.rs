@@ -14,6 +14,7 @@ mod evidence;
 mod family;
 mod footprint;
 mod hints;
+mod likeness;
 mod link;
 mod mask;
 mod mincut;
@@ -22,8 +23,10 @@ mod periodicity;
 mod periods;
 mod rails;
 mod reliability;
+mod search;
 mod segment;
 mod set;
+mod symmetry;
 mod warp;
 
 use objnet_growth::{GrowthOptions, Solution};

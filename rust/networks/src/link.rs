@@ -94,6 +94,13 @@ impl Link {
         Self::new(self.pictures, self.matches.iter().copied().filter(test).collect(), self.seams.clone())
     }
 
+    /// Head and tail exchanged. The seams, which belong to the head, are lost.
+    pub fn reversed(&self) -> Self {
+        let ([head, tail], [from, to]) = (self.ends.clone(), self.pictures);
+        let matches = self.matches.iter().map(Match::reversed).collect();
+        Self { pictures: [to, from], matches, ends: [tail, head], seams: Vec::new(), ..*self }
+    }
+
     /// Whether both ends lie in one picture.
     pub fn is_within_a_picture(&self) -> bool {
         self.pictures[0] == self.pictures[1]

@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use crate::Context;
 use crate::claims::{Claims, Owner};
 use crate::hints::Pool;
+use crate::likeness::Likeness;
 use crate::link::Link;
 use crate::mask::Mask;
 use crate::periodicity::lattice;
-use crate::segment;
 use crate::set::{Copy, Set};
 use crate::warp::Warp;
+use crate::{search, segment};
 
 /// A link founds no set once copies have claimed this share of either end.
 const MAX_TAKEN: f32 = 0.4;
@@ -103,41 +104,47 @@ impl Layer {
         let mut layer =
             Self { sets: Vec::new(), founders: Vec::new(), claims: Claims::new(context.pictures) };
         for number in links.take_while(|_| !context.watch.is_cancelled()) {
-            let Some(link) = layer.unexplained(&pool.links[number], context) else { continue };
-            if std::env::var("DBG").is_ok() {
-                eprintln!(
-                    "found {} {:?} {:?} n {} ev {:.0} seams {}",
-                    layer.sets.len(),
-                    link.ends[0].centroid().round(),
-                    link.ends[1].centroid().round(),
-                    link.matches.len(),
-                    link.evidence,
-                    link.seams.len()
-                );
+            if let Some(set) = layer.found_on(number, pool, context) {
+                layer.founders.push(number);
+                layer.sets.push(set);
             }
-            let set = Set::found(
-                layer.sets.len() as u32,
-                &link,
-                pool.families[number],
-                pool,
-                &mut layer.claims,
-                context,
-            );
-            layer.founders.extend(set.is_some().then_some(number));
-            layer.sets.extend(set);
         }
         layer
     }
 
+    fn found_on(&mut self, number: usize, pool: &Pool, context: Context) -> Option<Set> {
+        let link = pool.least_hidden_first(self.unexplained(&pool.links[number])?);
+        let likeness = Likeness::of(&link, &self.claims, context)?;
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "found {} {} {} n {} ev {:.1} coarse {:.1} seams {} shift {} size {:.0} mir {} top {:.2}",
+                self.sets.len(),
+                link.ends[0].centroid().round(),
+                link.ends[1].centroid().round(),
+                link.matches.len(),
+                link.evidence,
+                likeness.evidence,
+                link.seams.len(),
+                link.shift().is_some() as u8,
+                link.ends[0].size(),
+                link.matches[0].regions.is_mirrored() as u8,
+                objnet_geometry::quantile(link.matches.iter().map(Match::grip), 0.75).unwrap()
+            );
+        }
+        (link.evidence + likeness.evidence >= context.options.min_evidence).then_some(())?;
+        let mut set = Set::new(self.sets.len() as u32, &link, likeness.hull, &mut self.claims)?;
+        search::complete(&mut set, &link, pool.families[number], pool, &mut self.claims, context);
+        Some(set)
+    }
+
     /// What no copy has claimed of `link`, if that can found a set.
-    fn unexplained(&self, link: &Link, context: Context) -> Option<Link> {
-        let is_strong = |link: &Link| link.evidence >= context.options.min_evidence;
+    fn unexplained(&self, link: &Link) -> Option<Link> {
         let is_taken = |end: usize| self.claims.taken(link.pictures[end], &link.ends[end]) > MAX_TAKEN;
-        if link.composite || !is_strong(link) || is_taken(0) || is_taken(1) {
+        if link.composite || is_taken(0) || is_taken(1) {
             return None;
         }
         let is_free = |end: usize, point: Vec2| self.claims.owner(link.pictures[end], point).is_none();
-        link.filtered(|member| is_free(0, member.head()) && is_free(1, member.tail())).filter(is_strong)
+        link.filtered(|member| is_free(0, member.head()) && is_free(1, member.tail()))
     }
 
     /// The network of each set; `None` if fewer than two of its copies are left.

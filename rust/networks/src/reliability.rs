@@ -6,17 +6,11 @@ use objnet_growth::{Grown, Match};
 
 use crate::Context;
 use crate::link::{Link, evidence};
-use crate::warp::Warp;
+use crate::symmetry::is_symmetry;
 use crate::{periods, rails};
 
 /// A link with this share of a founder's evidence is kept, to add a copy to a known set.
 pub const JOINING_EVIDENCE: f32 = 0.3;
-/// A map is its own inverse if twice applying it misses by less than this share of one move.
-const INVOLUTION_ERROR: f32 = 0.2;
-/// Halves of one symmetric object lie less than this many of their sizes apart.
-const SYMMETRY_GAP: f32 = 1.0;
-/// Two objects share no place, so their ends overlap by less than this, along their rims.
-const MAX_SELF_OVERLAP: f32 = 0.25;
 /// Levels added to each band before taking its share, so that the dark has no hue.
 const DARK_OFFSET: f32 = 30.0;
 /// The most that light may tint one band against the others.
@@ -54,7 +48,12 @@ pub fn reliable_links(cluster: &Grown, context: Context) -> Vec<Link> {
     let promising = evidence(&cluster.matches) >= JOINING_EVIDENCE * context.options.min_evidence;
     let whole = promising.then(|| Link::new(cluster.pictures, cluster.matches.clone(), Vec::new())).flatten();
     let shelves = whole.into_iter().flat_map(|whole| rails::cut(whole, context));
-    shelves.flat_map(|shelf| periods::cut(shelf, context)).filter(|link| is_reliable(link, context)).collect()
+    let joins_two =
+        |link: &Link| !link.is_within_a_picture() || !is_symmetry(link, context.pictures[link.pictures[0]]);
+    shelves
+        .flat_map(|shelf| periods::cut(shelf, context))
+        .filter(|link| is_reliable(link, context) && joins_two(link))
+        .collect()
 }
 
 /// Whether a link passes the paper's tests of area and variance, and ours.
@@ -66,22 +65,7 @@ pub fn is_reliable(link: &Link, context: Context) -> bool {
     link.evidence >= JOINING_EVIDENCE * context.options.min_evidence
         && area(0).min(area(1)) >= context.options.min_area
         && variances.sum::<f32>() >= context.options.min_variance * link.matches.len() as f32
-        && !is_symmetry(link)
         && !is_recoloured(link)
-}
-
-/// Whether the link maps one object onto itself, as a face's or a playing card's halves do.
-fn is_symmetry(link: &Link) -> bool {
-    if !link.is_within_a_picture() {
-        return false;
-    }
-    let [heads, tails] = &link.ends;
-    let Some(map) = Warp::fit_plane(&link.matches) else { return true };
-    let start = heads.centroid();
-    let is_involution =
-        map.apply(map.apply(start)).distance(start) < INVOLUTION_ERROR * map.apply(start).distance(start);
-    let gap = -heads.points.iter().map(|&point| tails.hull.depth(point)).fold(f32::MIN, f32::max);
-    heads.covers(tails) > MAX_SELF_OVERLAP || (is_involution && gap < SYMMETRY_GAP * heads.size())
 }
 
 /// Whether the ends share a design but not its colours. A change of light is forgiven, as is glare.
