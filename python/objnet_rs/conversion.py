@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from . import _core
-from .results import Instance, Link, Network, Picture
+from .pictures import Picture
+from .results import Instance, Link, Network
 
 
 def to_network(found: _core.Network, numbers: Sequence[int], pictures: Sequence[Picture]) -> Network:
@@ -16,7 +17,7 @@ def to_network(found: _core.Network, numbers: Sequence[int], pictures: Sequence[
         image, (height, width) = numbers[copy.picture], copy.crop.shape
         box = (copy.corner[0], copy.corner[1], width, height)
         mirrored = copy.mirrored != copies[order[0]].mirrored
-        return Instance(image, box, copy.score, mirrored, copy.crop, pictures[image].size, copy.warp)
+        return Instance(image, box, copy.score, mirrored, copy.crop, pictures[image], copy.warp)
 
     def link(ends: list[int], score: float, matches: _core.Matches) -> Link:
         return Link(place[ends[0]], place[ends[1]], score, matches.heads, matches.tails)

@@ -1,11 +1,11 @@
 """`discover`: the main job."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from . import _core, stages
 from .conversion import to_network
 from .parameters import Parameters, Preset, resolve
-from .pictures import Source, as_sources
+from .pictures import Areas, Sources, list_pages
 from .results import Discovery
 from .runner import Progress, running
 
@@ -14,8 +14,10 @@ MIN_FEATURES = 10
 
 
 def discover(
-    images: "Source | Iterable[Source]",
+    images: Sources,
     *,
+    region: Areas = None,
+    ignore: Areas = None,
     strictness: float = 0.5,
     mirrored: bool | None = None,
     colour: bool | None = None,
@@ -27,7 +29,10 @@ def discover(
     """Finds every set of identical objects, within each picture and across them.
 
     Args:
-        images: One picture or several: paths, (H, W, 3) RGB arrays or PIL images.
+        images: One picture or several: files, folders, (H, W, 3) RGB arrays or PIL images.
+        region: Where to look: a mask, or a box as the tuple (x, y, width, height). A list gives
+            one for each picture, or None.
+        ignore: Where not to look, given in the same way.
         strictness: From 0 to 1. Higher asks for more evidence, so finds fewer and surer sets.
         mirrored: Whether mirror images count as copies. They do, unless the preset says not.
         colour: Whether one design in two colours is two objects. It is, unless the preset says not.
@@ -39,18 +44,18 @@ def discover(
     Raises:
         InputError: An option is wrong, or a picture cannot be read (`PictureError`).
     """
-    parameters, sources = resolve(preset, strictness, mirrored, colour), as_sources(images)
+    parameters, pages = resolve(preset, strictness, mirrored, colour), list_pages(images, region, ignore)
     with running(seed, threads, progress) as runner:
-        given = stages.prepare(sources, parameters, runner)
+        given = stages.prepare(pages, parameters, runner)
         # The engine sees each distinct picture once, in an order set by content alone.
-        first_with = {each.picture.digest: index for index, each in reversed(list(enumerate(given)))}
-        order = [first_with[digest] for digest in sorted(first_with)]
+        first_with = {each.key: index for index, each in reversed(list(enumerate(given)))}
+        order = [first_with[key] for key in sorted(first_with)]
         prepared = [given[index] for index in order]
         solutions = stages.grow(prepared, parameters, runner)
         networks, scenes = stages.assemble(prepared, solutions, parameters, runner)
     pictures = tuple(each.picture for each in given)
     pairs = [(order[a], order[b]) for a, b in scenes]
-    pairs += [(first_with[picture.digest], index) for index, picture in enumerate(pictures)]
+    pairs += [(first_with[each.key], index) for index, each in enumerate(given)]
     return Discovery(
         pictures=pictures,
         networks=tuple(to_network(network, order, pictures) for network in networks),

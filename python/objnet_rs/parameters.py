@@ -24,7 +24,9 @@ class Parameters:
     #: The most partners that one feature chooses. More add cost, but few new links.
     partners: int = 8
     #: The greatest distance between the unit descriptors of a seed; the paper's value.
-    max_descriptor_distance: float = 0.4
+    seed_distance: float = 0.4
+    #: Looser pairs, up to this, are grown where seeds are few, and lead known sets to missed copies.
+    reserve_distance: float = 0.5
     #: Whether mirror images count as copies.
     mirrored: bool = True
     #: Whether one design in two colours is two objects.
@@ -40,7 +42,7 @@ class Parameters:
     #: The least NCC of a match. About 3% of unrelated patches reach it before refinement.
     min_correlation: float = 0.7
     #: The least evidence against chance that founds a set: about eight clean, textured matches.
-    min_evidence: float = 12.0
+    min_evidence: float = 44.0
     #: The least share of its picture that a copy covers. Evidence does this job by default.
     min_area: float = 0.0
     #: The least mean variance of a link's patches, with intensity from 0 to 1.
@@ -58,7 +60,8 @@ class Parameters:
         for name in ("min_correlation", "min_area", "min_variance", "min_overlap"):
             checks.number(name, getattr(self, name), 0, 1)
         checks.integer("partners", self.partners, 1, 1000)
-        checks.number("max_descriptor_distance", self.max_descriptor_distance, 0, 2)
+        for name in ("seed_distance", "reserve_distance"):
+            checks.number(name, getattr(self, name), 0, 2)
         checks.number("expansion_share", self.expansion_share, 0.01, 1)
         checks.number("photometric_weight", self.photometric_weight, 0, 1000)
         checks.number("merge_spread", self.merge_spread, 0.001, 1000)
@@ -72,6 +75,7 @@ PRESETS = {
     "paper": Parameters(
         detectors=("mser", "harris"),
         coarse_features=False,
+        reserve_distance=0.4,
         mirrored=False,
         expansion_spread=0.01,
         min_area=0.03,

@@ -1,73 +1,224 @@
-"""The one reader of pictures: files, arrays and PIL images in, RGB as displayed out."""
+"""The one reader of pictures: files, folders, arrays and PIL images in, RGB as displayed out."""
 
+import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image
 
+from . import checks, decoding, outputs
 from .errors import InputError, PictureError
 
-Source: TypeAlias = "str | os.PathLike[str] | NDArray[Any] | Image.Image"
+Source: TypeAlias = str | os.PathLike[str] | NDArray[Any] | Image.Image
+Sources: TypeAlias = Source | Iterable[Source]
+#: Part of a picture: a mask of its size, set where not zero, or a box as x, y, width, height.
+Area: TypeAlias = Source | tuple[float, float, float, float]
+Areas: TypeAlias = Area | list[Area | None] | None
 Pixels: TypeAlias = NDArray[np.uint8]
+Mask: TypeAlias = NDArray[np.bool_]
 
-#: JPEG's own limit, in pixels.
-MAX_SIDE = 65_535
+#: In a folder, a file with one of these endings must be a picture; any other may be.
+SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic", ".heif", ".gif"}
+#: What transparent and ignored pixels become, whatever they held.
+BLANK_LEVEL = 128
 
 
-def as_sources(images: "Source | Iterable[Source]") -> list[Source]:
-    """One picture or several, as a list."""
-    if isinstance(images, str | os.PathLike | np.ndarray | Image.Image):
-        return [images]
-    if not isinstance(images, Iterable) or not (sources := list(images)):
-        raise InputError(f"expected a picture or a list of pictures, not {images!r}")
+@dataclass(frozen=True)
+class Picture:
+    """One of the pictures given."""
+
+    #: As given; None for an array or a PIL image.
+    path: str | None
+    #: The page within its file, from 0.
+    page: int
+    #: Width and height.
+    size: tuple[int, int]
+    #: SHA-256 of its size and RGB bytes.
+    digest: str = field(repr=False)
+    #: Its absolute path, or its pixels if it came from no file.
+    source: str | Pixels | None = field(repr=False, compare=False)
+
+    def read(self) -> Pixels:
+        """Its pixels again, as (H, W, 3) RGB; `PictureError` if the file has moved or changed."""
+        if isinstance(self.source, np.ndarray):
+            return self.source
+        places = [place for place in (self.source, self.path) if place and Path(place).is_file()]
+        if not places:
+            gone = f"{self.source}: the photo has moved" if self.source else "a picture came from no file"
+            raise PictureError(f"{gone}; name it again with load(folder, images=...) or --photos")
+        for place in dict.fromkeys(places):
+            if digest_of(pixels := Page(place, self.page).read().pixels) == self.digest:
+                return pixels
+        raise PictureError(f"{places[0]}: the photo has changed since this result was made")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A picture in memory."""
+
+    picture: Picture
+    pixels: Pixels
+    #: The pixels that count; None if all do.
+    visible: Mask | None
+
+    @property
+    def key(self) -> str:
+        """Equal for pictures that the engine sees alike."""
+        return self.picture.digest if self.visible is None else digest_of(self.blanked(), self.visible)
+
+    def blanked(self) -> Pixels:
+        """The pixels, with the ignored ones flat."""
+        return self.pixels if self.visible is None else _blank(self.pixels, self.visible)
+
+
+@dataclass(frozen=True, eq=False)
+class Page:
+    """A picture that is yet to be read."""
+
+    source: Source
+    page: int = 0
+    region: Area | None = None
+    ignore: Area | None = None
+
+    @property
+    def path(self) -> str | None:
+        return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else None
+
+    def read(self) -> Loaded:
+        """Its pixels as displayed, in C order."""
+        with decoding.blaming(self.path or "a picture in memory"):
+            pixels, visible = _split(self._array())
+        size = (pixels.shape[1], pixels.shape[0])
+        for area, wanted in [(self.region, True), (self.ignore, False)]:
+            if area is not None:
+                visible = (_mask_of(area, size) == wanted) & (True if visible is None else visible)
+        source = pixels if self.path is None else str(Path(self.path).absolute())
+        return Loaded(Picture(self.path, self.page, size, digest_of(pixels), source), pixels, visible)
+
+    def _array(self) -> NDArray[Any]:
+        if isinstance(self.source, np.ndarray):
+            return np.array(self.source)
+        if isinstance(self.source, Image.Image):
+            decoding.check_size(*self.source.size)
+            return decoding.displayed(self.source.copy())
+        return decoding.decode(os.fspath(self.source), self.page)
+
+
+def list_pages(images: Sources, region: Areas = None, ignore: Areas = None) -> list[Page]:
+    """Every picture in `images`, with folders and multi-page files opened out."""
+    pages = [page for source in list_sources(images) for page in pages_of(source)]
+    regions, ignored = _each("region", region, len(pages)), _each("ignore", ignore, len(pages))
+    return [replace(p, region=r, ignore=i) for p, r, i in zip(pages, regions, ignored, strict=True)]
+
+
+def one_page(name: str, image: Source) -> Page:
+    """The picture of an argument that takes exactly one."""
+    pages = list_pages([image])
+    if len(pages) > 1:
+        raise InputError(f"{name} must be one picture, and {pages[0].path} begins a list of {len(pages)}")
+    return pages[0]
+
+
+def list_sources(images: Sources) -> list[Source]:
+    """One picture or several, as a list in which each folder is replaced by its pictures."""
+    given = [images] if _is_source(images) or not isinstance(images, Iterable) else list(images)
+    sources: list[Source] = []
+    for source in given:
+        if not _is_source(source):
+            raise InputError(f"a picture must be a path, an array or a PIL image, not {type(source).__name__}")
+        is_folder = isinstance(source, str | os.PathLike) and os.path.isdir(source)  # noqa: PTH112
+        sources += _folder(Path(source)) if is_folder else [source]  # type: ignore[arg-type, list-item]
+    if not sources:
+        raise InputError("no picture was given")
     return sources
 
 
-def path_of(source: Source) -> str | None:
-    """The path as given, if the picture is a file."""
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
+def pages_of(source: Source) -> list[Page]:
+    """The pictures in one file, array or PIL image."""
+    path = Page(source).path
+    return [Page(source, page) for page in range(1 if path is None else decoding.count_pages(path))]
 
 
-def read(source: Source) -> Pixels:
-    """(H, W, 3) RGB in C order, with EXIF orientation applied."""
-    if isinstance(source, np.ndarray):
-        return _from_array(source)
-    if not isinstance(source, str | os.PathLike | Image.Image):
-        raise InputError(f"a picture must be a path, an array or a PIL image, not {type(source).__name__}")
-    name = path_of(source) or "the PIL image"
-    try:
-        if isinstance(source, Image.Image):
-            return _from_image(source.copy())
-        with Image.open(source) as image:
-            return _from_image(image)
-    except UnidentifiedImageError:
-        is_empty = Path(name).stat().st_size == 0
-        raise PictureError(f"{name}: {'the file is empty' if is_empty else 'not a picture'}") from None
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise PictureError(f"{name}: {getattr(error, 'strerror', None) or error}") from None
+def digest_of(*arrays: NDArray[Any]) -> str:
+    """SHA-256 of the arrays' shapes and bytes."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(np.array(array.shape, "<u8").data)
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()
 
 
-def _from_image(image: Image.Image) -> Pixels:
-    ImageOps.exif_transpose(image, in_place=True)
-    is_plain = image.mode in ("RGB", "L", "F") or image.mode.startswith("I")
-    return _from_array(np.asarray(image if is_plain else image.convert("RGBA")))
+def _is_source(value: object) -> bool:
+    return isinstance(value, str | os.PathLike | np.ndarray | Image.Image)
 
 
-def _from_array(array: NDArray[Any]) -> Pixels:
-    if array.ndim == 2:
-        array = array[..., None]
-    if array.ndim != 3 or array.shape[2] not in (1, 3, 4) or array.dtype.kind not in "biuf":
-        raise PictureError(
-            f"a picture must be numbers of shape (H, W) or (H, W, 3 or 4), not {array.dtype} {array.shape}"
-        )
-    if not 0 < min(array.shape[:2]) <= max(array.shape[:2]) <= MAX_SIDE:
-        raise PictureError(f"a picture's sides must be from 1 to {MAX_SIDE} px, not {array.shape[1::-1]}")
-    levels = _to_bytes(array[..., :3])
-    return np.ascontiguousarray(np.broadcast_to(levels, (*array.shape[:2], 3)))
+def _folder(folder: Path) -> list[str]:
+    with decoding.blaming(str(folder)):
+        ours = outputs.files_written(folder)
+        files = [f for f in sorted(folder.iterdir()) if f.name[0] != "." and f.name not in ours and f.is_file()]
+    if not (found := list(_pictures_among(files))):
+        raise PictureError(f"{folder}: the folder holds no picture")
+    return found
+
+
+def _pictures_among(files: list[Path]) -> Iterator[str]:
+    for file in files:
+        try:
+            if file.suffix.lower() not in SUFFIXES:
+                decoding.count_pages(str(file))
+        except decoding.NotAPictureError:
+            continue
+        except PictureError:
+            pass  # It is reported when it is read.
+        yield str(file)
+
+
+def _each(name: str, areas: Areas, count: int) -> list[Area | None]:
+    if not isinstance(areas, list):
+        return [areas] * count
+    if len(areas) != count:
+        raise InputError(f"{name} must be one area, or a list of one for each of the {count} pictures")
+    return areas
+
+
+def _mask_of(area: Area, size: tuple[int, int]) -> Mask:
+    if isinstance(area, tuple):
+        box = checks.array("a box", area, (4,), np.float64)
+        x, y = np.arange(size[0]) - box[0] + 0.5, np.arange(size[1])[:, None] - box[1] + 0.5
+        mask: Mask = (x > 0) & (x <= box[2]) & (y > 0) & (y <= box[3])
+        if not mask.any():
+            raise InputError(f"the box {area} holds no pixel of a picture of {size[0]} x {size[1]} px")
+        return mask
+    loaded = one_page("a mask", area).read()
+    if loaded.picture.size != size:
+        raise InputError(f"{loaded.picture.path or 'a mask'} has size {loaded.picture.size}, its picture {size}")
+    if loaded.visible is not None:
+        return loaded.visible
+    levels = loaded.pixels.max(axis=2)
+    return np.asarray(levels > levels.max() // 2)
+
+
+def _split(array: NDArray[Any]) -> tuple[Pixels, Mask | None]:
+    """8-bit RGB, and which pixels are opaque."""
+    array = array[..., None] if array.ndim == 2 else array
+    if array.ndim != 3 or not 1 <= array.shape[2] <= 4 or array.dtype.kind not in "biuf":
+        raise ValueError(f"expected numbers of shape (H, W) or (H, W, 1 to 4), not {array.dtype} {array.shape}")
+    decoding.check_size(array.shape[1], array.shape[0])
+    has_alpha = array.shape[2] in (2, 4)
+    colours = _to_bytes(array[..., :-1] if has_alpha else array)
+    pixels = np.ascontiguousarray(np.broadcast_to(colours, (*array.shape[:2], 3)))
+    if not has_alpha or (visible := _to_bytes(array[..., -1]) >= 128).all():
+        return pixels, None
+    return _blank(pixels, visible), visible
+
+
+def _blank(pixels: Pixels, visible: Mask) -> Pixels:
+    return np.where(visible[..., None], pixels, np.uint8(BLANK_LEVEL))
 
 
 def _to_bytes(array: NDArray[Any]) -> Pixels:
@@ -76,6 +227,11 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
         return array
     low, high = min(float(array.min()), 0.0), float(array.max())
     if not np.isfinite(high - low):
-        raise PictureError("a picture must not hold NaN or infinity")
-    white = 1.0 if high <= 1 else 2.0 ** max(8, int(high).bit_length()) - 1
-    return np.rint((array.astype(np.float64) - low) * (255 / (white - low))).astype(np.uint8)
+        raise ValueError("it holds NaN or infinity")
+    white = 2.0 ** int(high).bit_length() - 1 if high >= 128 else high
+    if array.dtype.kind == "f" and 0.5 <= high <= 1:
+        white = 1.0
+    levels = np.empty(array.shape, np.uint8)
+    for row, out in zip(array, levels, strict=True):  # A row at a time, to spare memory.
+        out[...] = np.rint((row.astype(np.float64) - low) / (max(white, high) - low or 1) * 255)
+    return levels

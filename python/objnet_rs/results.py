@@ -6,12 +6,19 @@ pixel is (0, 0).
 
 import os
 from dataclasses import dataclass, field, fields
-from typing import Any
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _core, checks
+from .pictures import Picture
+
+if TYPE_CHECKING:
+    from .comparison import Comparison
+    from .exports import Format
 
 #: A point up to this many pixels off a mask is still on its instance: outlines are no more exact.
 OUTLINE_TOLERANCE = 2
@@ -30,20 +37,6 @@ class Record:
         return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
 
-@dataclass(frozen=True)
-class Picture:
-    """One of the pictures given."""
-
-    #: As given; None for an array or a PIL image.
-    path: str | None
-    #: The page within its file, from 0.
-    page: int
-    #: Width and height.
-    size: tuple[int, int]
-    #: SHA-256 of its RGB bytes.
-    digest: str = field(repr=False)
-
-
 @dataclass(frozen=True, eq=False)
 class Instance(Record):
     """One copy of an object."""
@@ -58,8 +51,8 @@ class Instance(Record):
     mirrored: bool
     #: The mask within `box`, as (height, width) bool.
     crop: NDArray[np.bool_] = field(repr=False)
-    #: Its picture's width and height.
-    picture_size: tuple[int, int] = field(repr=False)
+    #: `Discovery.pictures[image]`.
+    picture: Picture = field(repr=False)
     #: The map from its network's frame, packed as `docs/formats.md` says.
     warp: NDArray[np.float32] = field(repr=False)
 
@@ -67,7 +60,7 @@ class Instance(Record):
     def mask(self) -> NDArray[np.bool_]:
         """Its visible pixels, as (H, W) bool; made anew on each request."""
         x, y, width, height = self.box
-        mask = np.zeros(self.picture_size[::-1], bool)
+        mask = np.zeros(self.picture.size[::-1], bool)
         mask[y : y + height, x : x + width] = self.crop
         return mask
 
@@ -75,6 +68,20 @@ class Instance(Record):
     def area(self) -> int:
         """The number of its visible pixels."""
         return int(np.count_nonzero(self.crop))
+
+    def pixels(self) -> NDArray[np.intp]:
+        """(N, 2): the x and y of each of its visible pixels."""
+        return np.argwhere(self.crop)[:, ::-1] + self.box[:2]
+
+    def to_frame(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Takes (N, 2) points of its picture into the frame that its network's copies share."""
+        given = checks.array("points", points, (None, 2), np.float32)
+        return _core.Warp(self.warp).frame_from_picture(given).astype(np.float64)
+
+    def from_frame(self, points: ArrayLike) -> NDArray[np.float64]:
+        """The inverse of `to_frame`."""
+        given = checks.array("points", points, (None, 2), np.float32)
+        return _core.Warp(self.warp).picture_from_frame(given).astype(np.float64)
 
     def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Whether each of (N, 2) points lies on it, to within the accuracy of its outline."""
@@ -127,12 +134,45 @@ class Network(Record):
         A point off the source gives NaN. Where the target is hidden or cut by the frame, the
         result is where the point would be.
         """
+        start, end = self._ends(source, target)
+        return np.where(start.contains(points)[:, None], end.from_frame(start.to_frame(points)), np.nan)
+
+    def transfer_polygon(self, polygon: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
+        """Carries (N, 2) corners, which may overhang the source; NaN if the polygon misses it."""
+        from .labels import carry_polygon
+
+        return carry_polygon(*self._ends(source, target), polygon)
+
+    def transfer_box(self, box: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
+        """The box round the image of a box, both as x, y, width, height; NaN if it misses the source."""
+        from .labels import carry_box
+
+        return carry_box(*self._ends(source, target), box)
+
+    def transfer_mask(self, mask: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.bool_]:
+        """Carries an (H, W) mask of the source's picture onto the visible pixels of the target."""
+        from .labels import carry_mask
+
+        return carry_mask(*self._ends(source, target), mask)
+
+    def flow(self, source: int = 0, target: int = 1) -> NDArray[np.float32]:
+        """(H, W, 2) displacements from each pixel of the source to the target; NaN off the source."""
+        start, end = self._ends(source, target)
+        pixels = start.pixels()
+        field = np.full((*start.picture.size[::-1], 2), np.nan, np.float32)
+        field[pixels[:, 1], pixels[:, 0]] = end.from_frame(start.to_frame(pixels)) - pixels
+        return field
+
+    def compare(self) -> "Comparison":
+        """The copies in one frame, their consensus, and how each differs. It reads the photos again."""
+        from .comparison import compare
+
+        return compare(self)
+
+    def _ends(self, source: int, target: int) -> tuple[Instance, Instance]:
         last = len(self.instances) - 1
-        start = self.instances[checks.integer("source", source, 0, last)]
-        end = self.instances[checks.integer("target", target, 0, last)]
-        given = checks.array("points", points, (None, 2), np.float32)
-        carried = _core.Warp(end.warp).picture_from_frame(_core.Warp(start.warp).frame_from_picture(given))
-        return np.where(start.contains(given)[:, None], carried.astype(np.float64), np.nan)
+        source, target = checks.integer("source", source, 0, last), checks.integer("target", target, 0, last)
+        return self.instances[source], self.instances[target]
 
     def __repr__(self) -> str:
         name = "" if self.name is None else f"{self.name!r}, "
@@ -152,6 +192,11 @@ class Discovery(Record):
     #: Why there is no network; None if there is one.
     reason: str | None
 
+    @property
+    def names(self) -> list[str]:
+        """Each network's name, or else "set 1", "set 2" and so on."""
+        return [network.name or f"set {number}" for number, network in enumerate(self.networks, 1)]
+
     def to_coco(self) -> dict[str, Any]:
         """A COCO data set: a category for each network, and an RLE mask for each instance."""
         from .coco import to_coco
@@ -163,6 +208,47 @@ class Discovery(Record):
         from .storage import save
 
         save(self, folder)
+
+    def export(self, format: "Format", folder: str | os.PathLike[str]) -> list[Path]:
+        """Writes the result in another tool's format, and returns the files."""
+        from .exports import export
+
+        return export(self, format, folder)
+
+    def to_supervision(self, image: int = 0) -> Any:
+        """The instances in one picture as `supervision.Detections`."""
+        from .exports import to_supervision
+
+        return to_supervision(self, image)
+
+    def draw(self, image: int = 0) -> NDArray[np.uint8]:
+        """One picture with its sets outlined and linked, as RGB. It reads the photo again."""
+        from .drawing import draw
+
+        return draw(self, checks.integer("image", image, 0, len(self.pictures) - 1))
+
+    def to_html(self) -> str:
+        """A self-contained report. It reads the photos again."""
+        from .report import to_html
+
+        return to_html(self)
+
+    def instances_in(self, image: int) -> list[tuple[int, int, Instance]]:
+        """The instances in one picture, each after the index of its network and its index there."""
+        return self._by_picture.get(image, [])
+
+    @cached_property
+    def _by_picture(self) -> dict[int, list[tuple[int, int, Instance]]]:
+        found: dict[int, list[tuple[int, int, Instance]]] = {}
+        for number, network in enumerate(self.networks):
+            for copy, instance in enumerate(network.instances):
+                found.setdefault(instance.image, []).append((number, copy, instance))
+        return found
+
+    def _repr_png_(self) -> bytes | None:
+        from .drawing import overview
+
+        return overview(self)
 
     def __repr__(self) -> str:
         sizes = [len(network.instances) for network in self.networks]

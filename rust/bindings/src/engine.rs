@@ -14,7 +14,8 @@ use crate::workers::Workers;
 #[derive(FromPyObject)]
 pub struct Parameters {
     partners: usize,
-    max_descriptor_distance: f32,
+    seed_distance: f32,
+    reserve_distance: f32,
     mirrored: bool,
     expansion_share: f32,
     photometric_weight: f32,
@@ -29,13 +30,14 @@ pub struct Parameters {
 
 impl Parameters {
     fn growth(&self, seed: u64) -> GrowthOptions {
-        let Self { partners, max_descriptor_distance: max_distance, mirrored, .. } = *self;
+        let Self { partners, seed_distance, reserve_distance, mirrored, .. } = *self;
         let Self {
             expansion_share, photometric_weight, expansion_spread, merge_spread, min_correlation, ..
         } = *self;
-        let search = SearchOptions { partners, max_distance, mirrored };
+        let search = SearchOptions { partners, max_distance: reserve_distance.max(seed_distance), mirrored };
         GrowthOptions {
             search,
+            seed_distance,
             expansion_share,
             photometric_weight,
             expansion_spread,

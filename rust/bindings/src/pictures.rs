@@ -22,14 +22,26 @@ pub struct Pyramid(pub objnet_imaging::Pyramid);
 #[pymethods]
 impl Pyramid {
     #[new]
-    fn new(py: Python, workers: &Workers, rgb: PyReadonlyArray3<u8>, colour: bool) -> PyResult<Self> {
+    fn new(
+        py: Python,
+        workers: &Workers,
+        rgb: PyReadonlyArray3<u8>,
+        visible: Option<PyReadonlyArray2<bool>>,
+        colour: bool,
+    ) -> PyResult<Self> {
         let rgb = rgb.as_array();
         let (height, width, bands) = rgb.dim();
         require(bands == 3 && height * width > 0, "a picture must have shape (H, W, 3), and a pixel")?;
         require(height.max(width) <= MAX_SIDE && height * width <= MAX_PIXELS, "the picture is too large")?;
-        let rgb = rgb.as_standard_layout();
+        let visible = visible.as_ref().map(|visible| visible.as_array());
+        require(
+            visible.is_none_or(|visible| visible.dim() == (height, width)),
+            "the mask must fit the picture",
+        )?;
+        let (rgb, visible) =
+            (rgb.as_standard_layout(), visible.map(|visible| visible.iter().copied().collect()));
         let bytes = rgb.as_slice().unwrap_or_default();
-        workers.run(py, None, |_| Self(objnet_imaging::Pyramid::new(bytes, width, colour)))
+        workers.run(py, None, |_| Self(objnet_imaging::Pyramid::new(bytes, width, colour).masked(visible)))
     }
 
     /// The regions turned to their dominant gradient; with `adapt`, those whose shape converges.

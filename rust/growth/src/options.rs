@@ -1,4 +1,4 @@
-//! The parameters of growing. Their defaults are in Python's `Options`.
+//! The parameters of growing. Their defaults are in Python's `Parameters`.
 
 use objnet_imaging::SearchOptions;
 
@@ -7,6 +7,8 @@ use objnet_imaging::SearchOptions;
 pub struct GrowthOptions {
     /// Which descriptor pairs become seeds.
     pub search: SearchOptions,
+    /// Seeds beyond this distance are held in reserve.
+    pub seed_distance: f32,
     /// `Q_e`: the least share of a cluster's proposals that are expansions, not merges.
     pub expansion_share: f32,
     /// `λ_p`: the weight of the photometric energy.

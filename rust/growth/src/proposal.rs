@@ -25,6 +25,10 @@ const MIN_SEPARATION: f32 = 2.0;
 const FRAME_MARGIN: f32 = 0.5;
 /// dRGB stops here, so that growth crosses a recoloured area and the whole link can be judged.
 const MAX_COLOUR_DISTANCE: f32 = 45.0;
+/// The most that the bands' shares may differ between a seed's ends, as a Euclidean distance.
+const MAX_SEED_HUE: f32 = 0.1;
+/// Levels added to each band before taking its share, so that the dark has no hue.
+const DARK_OFFSET: f32 = 30.0;
 /// Added to `1 − NCC`: beyond 0.98, a better correlation only shows a cleaner camera.
 const NOISE_FLOOR: f32 = 0.02;
 /// The least grip of a match that fixes both coordinates; below it lie edges and ramps.
@@ -101,6 +105,7 @@ pub struct Views<'a> {
 impl Views<'_> {
     /// Refines a detector's match into an affine one, and returns it with its NCC.
     pub fn settle(&self, seed: RegionMatch) -> Option<(RegionMatch, f32)> {
+        self.is_near_in_hue(&seed).then_some(())?;
         let (tail, ncc) = Template::new(self.head, &seed.head)?.align(self.tail, seed.tail, SEEDED)?;
         let settled = RegionMatch { head: seed.head, tail };
         self.is_plausible(&settled).then_some((settled, ncc))
@@ -138,6 +143,7 @@ impl Views<'_> {
         let RegionMatch { head, tail } = *regions;
         let inside = |picture: &Pyramid, region: Region| {
             picture.bounds().padded(-FRAME_MARGIN * region.radius()).contains(region.centre)
+                && picture.shows(region.centre)
         };
         let relative = Region { shape: regions.tail_from_head().matrix2, centre: Vec2::ZERO };
         let apart = head.centre.distance(tail.centre) >= MIN_SEPARATION * head.radius().min(tail.radius());
@@ -146,6 +152,17 @@ impl Views<'_> {
             && relative.elongation() <= MAX_ELONGATION
             && (1.0 / MAX_ZOOM..=MAX_ZOOM).contains(&relative.radius())
             && (apart || !std::ptr::eq(self.head, self.tail))
+    }
+
+    /// One blurred sample of each side: the cheapest test that most false seeds fail.
+    fn is_near_in_hue(&self, seed: &RegionMatch) -> bool {
+        let hue = |picture: &Pyramid, region: Region| {
+            let colour = picture.level(0.5 * region.radius()).colour(region.centre) + DARK_OFFSET;
+            colour / colour.element_sum()
+        };
+        self.head.is_grey()
+            || self.tail.is_grey()
+            || hue(self.head, seed.head).distance(hue(self.tail, seed.tail)) <= MAX_SEED_HUE
     }
 
     fn compare_colours(&self, head: &Patch, tail: &Patch, balance: Vec3A) -> (f32, [Vec3A; 2]) {

@@ -4,7 +4,7 @@
 //! state, on any thread; the clusters are then committed in order. So one picture uses every core,
 //! and the result does not depend on how many there are.
 
-use objnet_geometry::{Lattice, RegionMatch};
+use objnet_geometry::{Lattice, RegionMatch, quantile};
 use objnet_imaging::{PATCH_RADIUS, Pyramid};
 use objnet_watch::Watch;
 use rayon::prelude::*;
@@ -15,6 +15,9 @@ use crate::{Expansion, Features, GrowthOptions, Match, Seed, Territory, Views};
 
 /// Seeds that are refined together: enough to share out, few enough to profit from earlier ones.
 const SEEDS_PER_BATCH: usize = 384;
+/// Where close seeds are fewer than this, looser ones make up the number: round and crumpled
+/// things have no others, and so few cost little.
+const MIN_SEEDS: usize = 300;
 /// The most clusters that grow against one frozen state.
 const CLUSTERS_PER_WAVE: usize = 24;
 /// A seed's own regions correlate this much less than the gate asks: they may overhang the object.
@@ -161,7 +164,13 @@ impl SubProblem<'_> {
             let octave = if self.sides[1] == 0 { (shift as u32).max(1).ilog2() } else { 0 };
             (std::cmp::Reverse(start.lattice.pitch as u32), octave, seed.distance.to_bits())
         };
-        let starts = seeds.iter().zip(0..).map(|(seed, stream)| (seed, self.start(seed, stream)));
+        let reserve = quantile(seeds.iter().map(|seed| seed.distance), MIN_SEEDS as f32 / seeds.len() as f32);
+        let limit = self.options.seed_distance.max(reserve.unwrap_or(0.0));
+        let starts = seeds
+            .iter()
+            .zip(0..)
+            .filter(|(seed, _)| seed.distance <= limit)
+            .map(|(seed, stream)| (seed, self.start(seed, stream)));
         let mut ranked: Vec<_> = starts.map(|(seed, start)| (rank(seed, &start), start)).collect();
         ranked.sort_by_key(|entry| entry.0);
         ranked.into_iter().map(|entry| entry.1).collect()

@@ -5,6 +5,7 @@
 
 mod align;
 mod compare;
+mod letterbox;
 mod patch;
 mod pyramid;
 mod search;

@@ -2,9 +2,11 @@
 //!
 //! A pixel is red, green, blue and luma in one word, so that one load serves every channel.
 
-use glam::{Vec2, Vec3A, Vec4};
+use glam::{USizeVec2, Vec2, Vec3A, Vec4};
 use objnet_geometry::Bounds;
 use rayon::prelude::*;
+
+use crate::letterbox::within_bars;
 
 /// Halving stops before a side would drop under this many pixels.
 const MIN_SIDE: usize = 8;
@@ -114,6 +116,9 @@ pub struct Pyramid {
     sharp: Plane,
     levels: Vec<Plane>,
     size: [usize; 2],
+    bounds: Bounds,
+    /// Row by row, whether each pixel counts; `None` if all do.
+    visible: Option<Vec<bool>>,
     grey: bool,
 }
 
@@ -135,7 +140,19 @@ impl Pyramid {
         let next =
             |last: &Plane| (last.width.min(last.height) >= 2 * MIN_SIDE).then(|| last.halved().smoothed());
         let levels = std::iter::successors(Some(sharp.smoothed()), next).collect();
-        Self { sharp, levels, size: [width, height], grey }
+        Self {
+            bounds: within_bars(&sharp, [width, height]),
+            sharp,
+            levels,
+            size: [width, height],
+            visible: None,
+            grey,
+        }
+    }
+
+    /// This picture with only the pixels of `visible`, one flag for each.
+    pub fn masked(self, visible: Option<Vec<bool>>) -> Self {
+        Self { visible, ..self }
     }
 
     /// The picture as given.
@@ -155,9 +172,19 @@ impl Pyramid {
         self.size
     }
 
-    /// The rectangle through the centres of the outermost pixels.
+    /// The rectangle through the centres of the outermost pixels, less any letterbox.
     pub fn bounds(&self) -> Bounds {
-        Bounds { min: Vec2::ZERO, max: Vec2::from_array(self.size.map(|side| side as f32 - 1.0)) }
+        self.bounds
+    }
+
+    /// Whether `point` lies on the picture, and is not ignored.
+    #[inline]
+    pub fn shows(&self, point: Vec2) -> bool {
+        let is_visible = |visible: &Vec<bool>| {
+            let pixel = (point + 0.5).as_usizevec2().min(USizeVec2::from(self.size) - 1);
+            visible[pixel.y * self.size[0] + pixel.x]
+        };
+        self.bounds.padded(0.5).contains(point) && self.visible.as_ref().is_none_or(is_visible)
     }
 
     /// The diagonal in pixels.

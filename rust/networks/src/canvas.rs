@@ -22,7 +22,7 @@ const LIGHT_STRIDE: usize = 5;
 /// What one copy shows at a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Sight {
-    /// Beyond the picture's frame.
+    /// Beyond the picture's frame, or ignored.
     Nothing,
     /// Another copy, of any set.
     Another,
@@ -53,7 +53,7 @@ pub struct Canvas {
 impl Canvas {
     pub fn new(set: &Set, context: Context) -> Self {
         let object = &set.copies[0].place;
-        let hull = Hull::of([object.hull.corners(), set.likeness.corners()].concat());
+        let hull = Hull::of([object.hull.corners(), set.extent.corners()].concat());
         let size = object.size().max(hull.area().sqrt());
         let bounds: Bounds = hull.bounds().padded(object.radius + MARGIN * size);
         let grid = Raster::covering(bounds, (size / NODES_ACROSS).max(MIN_STEP), ());
@@ -81,9 +81,9 @@ impl Canvas {
         );
         let points: Vec<Vec2> =
             self.depths.positions().map(|node| copy.warp.picture_from_frame(node)).collect();
-        let inside = picture.bounds().padded(0.5);
+
         let sight = |&point: &Vec2| match claims.owner(copy.picture, point) {
-            _ if !inside.contains(point) => Sight::Nothing,
+            _ if !picture.shows(point) => Sight::Nothing,
             Some(other) if other != owner => Sight::Another,
             _ => Sight::Open,
         };

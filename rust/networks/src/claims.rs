@@ -1,7 +1,7 @@
 //! Which copy has matched each place of each picture.
 
 use glam::Vec2;
-use objnet_geometry::{Raster, Region, share};
+use objnet_geometry::{Hull, Raster, Region, share};
 use objnet_imaging::Pyramid;
 
 use crate::footprint::{Footprint, stamp};
@@ -30,6 +30,23 @@ impl Claims {
     pub fn claim(&mut self, picture: usize, regions: impl Iterator<Item = Region>, owner: Owner) {
         for region in regions {
             stamp(&mut self.0[picture], region, |node| *node = node.or(Some(owner)));
+        }
+    }
+
+    /// Gives `owner` whatever is free inside `hull`, or within `margin` pixels of it.
+    pub fn claim_hull(&mut self, picture: usize, hull: &Hull, margin: f32, owner: Owner) {
+        let nodes = &mut self.0[picture];
+        for (index, _) in
+            nodes.nodes_in(hull.bounds().padded(margin)).filter(|&(_, node)| hull.depth(node) >= -margin)
+        {
+            nodes.values[index].get_or_insert(owner);
+        }
+    }
+
+    /// Frees what `owner` has claimed under `regions`.
+    pub fn release(&mut self, picture: usize, regions: impl Iterator<Item = Region>, owner: Owner) {
+        for region in regions {
+            stamp(&mut self.0[picture], region, |node| *node = node.filter(|&holder| holder != owner));
         }
     }
 

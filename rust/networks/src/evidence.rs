@@ -46,7 +46,8 @@ pub fn log_odds(canvas: &Canvas, view: &View, witnesses: &[&View]) -> Vec<f32> {
     let bins: Vec<usize> = view.relit.iter().map(|&colour| bin(colour)).collect();
     let outside: Vec<usize> =
         (0..bins.len()).filter(|&k| depths[k] < BACKGROUND_DEPTH && sights[k] == Sight::Open).collect();
-    let colour_odds = colour_odds(&bins, sights, &outside);
+    let is_inside = |&k: &usize| sights[k] == Sight::Matched || (sights[k] == Sight::Open && depths[k] > 0.0);
+    let colour_odds = colour_odds(&bins, (0..bins.len()).filter(is_inside), &outside);
     let prior = |k: usize| {
         let place = (DEPTH_ODDS * depths[k]).clamp(DEPTH_RANGE.0, DEPTH_RANGE.1);
         match sights[k] {
@@ -111,8 +112,8 @@ fn verdicts(agreement: &[Option<f32>], bins: &[usize], outside: &[usize]) -> Vec
 }
 
 /// For each colour, how much commoner it is under the matches than outside.
-fn colour_odds(bins: &[usize], sights: &[Sight], outside: &[usize]) -> Vec<f32> {
-    let object = histogram((0..bins.len()).filter(|&k| sights[k] == Sight::Matched).map(|k| bins[k]));
+fn colour_odds(bins: &[usize], inside: impl Iterator<Item = usize>, outside: &[usize]) -> Vec<f32> {
+    let object = histogram(inside.map(|k| bins[k]));
     let background = histogram(outside.iter().map(|&k| bins[k]));
     let odds = |(object, background): (f32, f32)| {
         if object == background { 0.0 } else { (object / background).ln() }

@@ -4,13 +4,13 @@
 //! chains a logo to its pack and so one product to another, which is why a family only nominates
 //! copies: each is then verified against its set.
 
-use objnet_linkage::{Edge, single_linkage};
+use objnet_linkage::{Edge, Forest, single_linkage};
 use rayon::prelude::*;
 
 use crate::link::{EndIndex, Link};
 
-/// The family of each link.
-pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32) -> Vec<usize> {
+/// The links, by family.
+pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32) -> Forest {
     let edges_from = |(number, end): (usize, usize)| {
         let ours = &links[number].ends[end];
         let later = index
@@ -24,5 +24,5 @@ pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32) -> Vec<usize
         })
     };
     let edges = (0..2 * links.len()).into_par_iter().flat_map_iter(|k| edges_from((k / 2, k % 2))).collect();
-    single_linkage(links.len(), edges).cut(f64::from(1.0 - min_overlap)).labels()
+    single_linkage(links.len(), edges).cut(f64::from(1.0 - min_overlap))
 }

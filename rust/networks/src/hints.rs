@@ -14,6 +14,8 @@ const BUCKET: f32 = 32.0;
 const HINTS_PER_LINK: usize = 4;
 /// A link extends an end if it has this share of itself on that end, and as much off it.
 const MIN_EXCESS: f32 = 0.25;
+/// A link cut from a row knows where its object ends, so it ranks as if this much stronger.
+const PERIOD_PRIORITY: f32 = 1.5;
 
 /// A guess at a match from a set's frame into a picture.
 #[derive(Clone, Copy, Debug)]
@@ -28,6 +30,7 @@ pub struct Pool<'a> {
     pub links: Vec<Link>,
     /// The family of each link.
     pub families: Vec<usize>,
+    family_sizes: Vec<usize>,
     pub ends: EndIndex,
     solutions: &'a [&'a Solution],
     /// For each picture, its seeds' ends as (solution, seed, end).
@@ -36,7 +39,9 @@ pub struct Pool<'a> {
 
 impl<'a> Pool<'a> {
     pub fn new(mut links: Vec<Link>, solutions: &'a [&'a Solution], context: Context) -> Self {
-        links.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+        let priority =
+            |link: &Link| link.evidence * if link.seams.len() >= 2 { PERIOD_PRIORITY } else { 1.0 };
+        links.sort_by(|a, b| priority(b).total_cmp(&priority(a)));
         if std::env::var("DBG").is_ok() {
             for l in &links {
                 eprintln!(
@@ -60,7 +65,14 @@ impl<'a> Pool<'a> {
                 }
             }
         }
-        Self { families: families(&links, &ends, context.options.min_overlap), links, ends, solutions, seeds }
+        let families = families(&links, &ends, context.options.min_overlap);
+        let family_sizes = families.groups().iter().map(Vec::len).collect();
+        Self { families: families.labels(), family_sizes, links, ends, solutions, seeds }
+    }
+
+    /// The number of links in the family of link `number`.
+    pub fn family_size(&self, number: usize) -> usize {
+        self.family_sizes[self.families[number]]
     }
 
     /// `link`, turned so that its head is the end that other links show to be less hidden.

@@ -11,10 +11,11 @@ mod canvas;
 mod claims;
 mod composite;
 mod evidence;
+mod extent;
 mod family;
 mod footprint;
 mod hints;
-mod likeness;
+mod layer;
 mod link;
 mod mask;
 mod mincut;
@@ -27,6 +28,7 @@ mod search;
 mod segment;
 mod set;
 mod symmetry;
+mod variant;
 mod warp;
 
 use objnet_growth::{GrowthOptions, Solution};
@@ -38,7 +40,7 @@ pub use mask::Mask;
 pub use network::{Correspondence, Instance, Network};
 pub use warp::Warp;
 
-/// What makes a link reliable, and when links join. The defaults are in Python's `Options`.
+/// What makes a link reliable, and when links join. The defaults are in Python's `Parameters`.
 #[derive(Clone, Copy, Debug)]
 pub struct NetworkOptions {
     /// For growing each copy from its set's frame.

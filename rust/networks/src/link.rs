@@ -11,7 +11,10 @@ const MIN_MATCHES: usize = 4;
 /// Pixels across a bucket of the index of ends: a small object.
 const BUCKET: f32 = 64.0;
 /// The grip that refinement reaches by chance on many unrelated patches.
-const CHANCE_GRIP: f32 = 1.0;
+pub const CHANCE_GRIP: f32 = 1.0;
+/// The grip of a link between flat, evenly lit copies, and of one between two real bottles.
+const EXACT_GRIP: f32 = 3.2;
+const LOOSE_GRIP: f32 = 1.8;
 /// The `d_g` at which a match counts half.
 const HALF_DEFORMATION: f32 = 0.1;
 /// A strong match has this share of its link's upper-quartile grip, and at most this `d_g`.
@@ -87,6 +90,16 @@ impl Link {
         is_shift
             .then_some(Vec2::new(along(0)?, along(1)?))
             .filter(|shift| shift.length() >= self.ends[0].radius)
+    }
+
+    /// The grip of its better matches.
+    pub fn grip(&self) -> f32 {
+        quantile(self.matches.iter().map(Match::grip), 0.75).unwrap_or(0.0)
+    }
+
+    /// From 0 for two prints of one picture, to 1 for round, shiny or crumpled things.
+    pub fn looseness(&self) -> f32 {
+        ((EXACT_GRIP - self.grip()) / (EXACT_GRIP - LOOSE_GRIP)).clamp(0.0, 1.0)
     }
 
     /// The link made of the matches that pass `test`.

@@ -48,7 +48,7 @@ impl Mask {
         let frame_from_picture = grid.with(grid.positions().map(|point| warp.frame_from_picture(point)));
         let strength = |pixel: USizeVec2| {
             let point = frame_from_picture.interpolate(pixel.as_vec2());
-            let k = chosen.index(point)?;
+            let k = chosen.index(point).filter(|_| picture.shows(pixel.as_vec2()))?;
             let colour = || picture.sharp().pixel(pixel.x, pixel.y);
             let inside = if near_outline[k] { vote(chosen, view, point, colour()) } else { chosen.values[k] };
             inside.then(|| ((128.0 + STRENGTH_STEPS * odds.values[k]) as u8).max(1))

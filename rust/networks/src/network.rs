@@ -6,18 +6,16 @@ use objnet_growth::Match;
 use rayon::prelude::*;
 
 use crate::Context;
-use crate::claims::{Claims, Owner};
+use crate::claims::Owner;
 use crate::hints::Pool;
-use crate::likeness::Likeness;
+use crate::layer::Layer;
 use crate::link::Link;
 use crate::mask::Mask;
 use crate::periodicity::lattice;
+use crate::segment;
 use crate::set::{Copy, Set};
 use crate::warp::Warp;
-use crate::{search, segment};
 
-/// A link founds no set once copies have claimed this share of either end.
-const MAX_TAKEN: f32 = 0.4;
 /// A copy is a piece of another if this share of it lies inside the other's mask.
 const MIN_ENCLOSED: f32 = 0.6;
 /// Pixels across a bucket of the index of masks.
@@ -70,8 +68,7 @@ pub struct Network {
 pub(crate) fn build(pool: &Pool, context: Context) -> Vec<Network> {
     let whole = Layer::found(0..pool.links.len(), pool, context);
     let parent_of = |link: &Link| {
-        let [head, tail] = [0, 1].map(|end| whole.claims.holder(link.pictures[end], &link.ends[end]));
-        head.filter(|_| head == tail).map(|owner| owner.set as usize)
+        whole.holders(link).filter(|[head, tail]| head == tail).map(|[owner, _]| owner.set as usize)
     };
     let inner = Layer::found(
         (0..pool.links.len()).filter(|&number| parent_of(&pool.links[number]).is_some()),
@@ -90,63 +87,7 @@ pub(crate) fn build(pool: &Pool, context: Context) -> Vec<Network> {
     networks
 }
 
-/// Sets that share no place: the objects, or else their parts.
-struct Layer {
-    sets: Vec<Set>,
-    /// The link that founded each.
-    founders: Vec<usize>,
-    claims: Claims,
-}
-
 impl Layer {
-    /// Founds a set on each of `links`, strongest first, that the sets before it do not explain.
-    fn found(links: impl Iterator<Item = usize>, pool: &Pool, context: Context) -> Self {
-        let mut layer =
-            Self { sets: Vec::new(), founders: Vec::new(), claims: Claims::new(context.pictures) };
-        for number in links.take_while(|_| !context.watch.is_cancelled()) {
-            if let Some(set) = layer.found_on(number, pool, context) {
-                layer.founders.push(number);
-                layer.sets.push(set);
-            }
-        }
-        layer
-    }
-
-    fn found_on(&mut self, number: usize, pool: &Pool, context: Context) -> Option<Set> {
-        let link = pool.least_hidden_first(self.unexplained(&pool.links[number])?);
-        let likeness = Likeness::of(&link, &self.claims, context)?;
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "found {} {} {} n {} ev {:.1} coarse {:.1} seams {} shift {} size {:.0} mir {} top {:.2}",
-                self.sets.len(),
-                link.ends[0].centroid().round(),
-                link.ends[1].centroid().round(),
-                link.matches.len(),
-                link.evidence,
-                likeness.evidence,
-                link.seams.len(),
-                link.shift().is_some() as u8,
-                link.ends[0].size(),
-                link.matches[0].regions.is_mirrored() as u8,
-                objnet_geometry::quantile(link.matches.iter().map(Match::grip), 0.75).unwrap()
-            );
-        }
-        (link.evidence + likeness.evidence >= context.options.min_evidence).then_some(())?;
-        let mut set = Set::new(self.sets.len() as u32, &link, likeness.hull, &mut self.claims)?;
-        search::complete(&mut set, &link, pool.families[number], pool, &mut self.claims, context);
-        Some(set)
-    }
-
-    /// What no copy has claimed of `link`, if that can found a set.
-    fn unexplained(&self, link: &Link) -> Option<Link> {
-        let is_taken = |end: usize| self.claims.taken(link.pictures[end], &link.ends[end]) > MAX_TAKEN;
-        if link.composite || is_taken(0) || is_taken(1) {
-            return None;
-        }
-        let is_free = |end: usize, point: Vec2| self.claims.owner(link.pictures[end], point).is_none();
-        link.filtered(|member| is_free(0, member.head()) && is_free(1, member.tail()))
-    }
-
     /// The network of each set; `None` if fewer than two of its copies are left.
     fn networks(&self, pool: &Pool, context: Context) -> Vec<Option<Network>> {
         context.watch.plan(self.sets.len());
@@ -159,8 +100,7 @@ impl Layer {
         self.separate(&mut masks, context);
         let mut links = vec![Vec::new(); self.sets.len()];
         for link in &pool.links {
-            let [head, tail] = [0, 1].map(|end| self.claims.holder(link.pictures[end], &link.ends[end]));
-            if let (Some(head), Some(tail)) = (head, tail)
+            if let Some([head, tail]) = self.holders(link)
                 && head.set == tail.set
                 && head != tail
             {

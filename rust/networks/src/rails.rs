@@ -15,7 +15,9 @@ use crate::link::{Link, Seam, weight};
 /// A band may be a rail if it has less than this share of the evidence of the richest on each side.
 const MAX_EVIDENCE: f32 = 0.3;
 /// The least share of a rail's colour change that is across it, not along it.
-const MIN_STRAIGHTNESS: f32 = 0.72;
+const MIN_STRAIGHTNESS: f32 = 0.68;
+/// As that, where no matches lie beyond the band to suggest a second shelf.
+const SURE_STRAIGHTNESS: f32 = 0.74;
 /// Levels of change added to both directions, so that a flat band is no rail.
 const FLAT_CHANGE: f32 = 2.0;
 /// A rail is probed this many shifts beyond each end of the link.
@@ -42,7 +44,7 @@ pub fn cut(link: Link, context: Context) -> Vec<Link> {
 }
 
 /// Strips of the link parallel to its shift, one patch radius wide.
-struct Bands {
+pub struct Bands {
     along: Vec2,
     shift: f32,
     /// Heads and tails together, with x along the shift.
@@ -52,7 +54,8 @@ struct Bands {
 }
 
 impl Bands {
-    fn new(link: &Link, shift: Vec2) -> Self {
+    /// The bands of `link`, which is a shift.
+    pub fn new(link: &Link, shift: Vec2) -> Self {
         let (along, width) = (shift.normalize(), link.ends[0].radius);
         let turned = |point: Vec2| Vec2::new(along.dot(point), along.perp_dot(point));
         let extent = Bounds::of(link.ends.iter().flat_map(|end| &end.points).map(|&point| turned(point)));
@@ -63,6 +66,11 @@ impl Bands {
             evidence[band as usize + 1] += band.fract() * weight(member);
         }
         Self { along, shift: shift.length(), extent, width, evidence }
+    }
+
+    /// Whether a rail runs through `point`, and on beyond the link.
+    pub fn has_rail_at(&self, point: Vec2, picture: &Pyramid) -> bool {
+        self.straightness(self.along.perp_dot(point), picture) >= SURE_STRAIGHTNESS
     }
 
     /// The middle of each run of poor bands that holds a rail, as a distance across the shift.

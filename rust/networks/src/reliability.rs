@@ -10,7 +10,7 @@ use crate::symmetry::is_symmetry;
 use crate::{periods, rails};
 
 /// A link with this share of a founder's evidence is kept, to add a copy to a known set.
-pub const JOINING_EVIDENCE: f32 = 0.3;
+pub const JOINING_EVIDENCE: f32 = 0.08;
 /// Levels added to each band before taking its share, so that the dark has no hue.
 const DARK_OFFSET: f32 = 30.0;
 /// The most that light may tint one band against the others.
@@ -24,27 +24,6 @@ const RIM: f32 = 0.8;
 
 /// The reliable links in a cluster: one, or one for each period of a row, or none.
 pub fn reliable_links(cluster: &Grown, context: Context) -> Vec<Link> {
-    if std::env::var("DUMP").is_ok() {
-        println!(
-            "C {:?}",
-            cluster
-                .matches
-                .iter()
-                .map(|m| [
-                    m.head().x,
-                    m.head().y,
-                    m.tail().x,
-                    m.tail().y,
-                    m.ncc,
-                    m.slid_ncc,
-                    m.deformation,
-                    m.deviation,
-                    m.dissimilarity,
-                    m.regions.is_mirrored() as u8 as f32
-                ])
-                .collect::<Vec<_>>()
-        );
-    } // DBG
     let promising = evidence(&cluster.matches) >= JOINING_EVIDENCE * context.options.min_evidence;
     let whole = promising.then(|| Link::new(cluster.pictures, cluster.matches.clone(), Vec::new())).flatten();
     let shelves = whole.into_iter().flat_map(|whole| rails::cut(whole, context));

@@ -13,6 +13,7 @@ use crate::hints::{Hint, Pool};
 use crate::link::Link;
 use crate::reliability::is_reliable;
 use crate::set::{Copy, MARGIN, Set};
+use crate::variant::is_variant;
 use crate::warp::Warp;
 
 /// Copies are grown on a lattice with about this many sites on the object: enough to follow a
@@ -20,6 +21,8 @@ use crate::warp::Warp;
 const SITES_PER_OBJECT: f32 = 200.0;
 /// The most candidates that are grown against one frozen state.
 const CANDIDATES_PER_WAVE: usize = 16;
+/// A hint must correlate this much better than a match: there are many, and a copy needs only one.
+const HINT_STRICTNESS: f32 = 0.15;
 /// Two poses are one if they put the object within this many of its sizes of the same place.
 const SAME_PLACE: f32 = 0.3;
 /// They also turn and stretch alike; see `RegionMatch::twist`.
@@ -134,7 +137,8 @@ impl<'a> Search<'a> {
     fn settle(&self, hint: Hint) -> Option<(Hint, f32)> {
         let head = Region::disc(hint.regions.head.centre, hint.regions.head.radius().max(self.lattice.pitch));
         let (regions, ncc) = self.views(hint.picture).settle(hint.regions.propagated(head))?;
-        (ncc >= self.context.options.growth.min_correlation).then_some((Hint { regions, ..hint }, ncc))
+        (ncc >= self.context.options.growth.min_correlation + HINT_STRICTNESS)
+            .then_some((Hint { regions, ..hint }, ncc))
     }
 
     /// Grows the hints in waves, best first, and admits the copies that they lead to.
@@ -215,25 +219,18 @@ impl<'a> Search<'a> {
         let seen = found.len() as f32 / self.landmarks.len() as f32;
         let is_free = claims.taken(link.pictures[1], &link.ends[1]) <= MAX_TAKEN;
         let copy = (seen >= MIN_VISIBLE && is_free && is_reliable(&link, self.context))
-            .then(|| Copy::at_tail(link))??;
+            .then(|| Copy::at_tail(&link))??;
         let missed: Vec<Vec2> = missed.into_iter().map(|point| copy.warp.picture_from_frame(point)).collect();
-        let frame = self.context.pictures[copy.picture].bounds();
+        let picture = self.context.pictures[copy.picture];
         let failed = missed
             .iter()
-            .filter(|&&point| frame.contains(point) && claims.owner(copy.picture, point).is_none());
+            .filter(|&&point| picture.shows(point) && claims.owner(copy.picture, point).is_none());
         let showable = (found.len() + failed.count()) as f32 / self.landmarks.len() as f32;
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "  cand {} seen {seen:.2} beyond {beyond:.2} in {showable:.2} ev {:.0}/{:.0} q {:.2}/{:.2} rival {}",
-                copy.place.centroid().round(),
-                copy.evidence,
-                self.founder.evidence,
-                copy.evidence / found.len() as f32,
-                self.founder.evidence / self.founder.matches.len() as f32,
-                self.is_another_design(&copy, &missed)
-            );
-        }
-        (seen + beyond >= MIN_COVERAGE * showable && !self.is_another_design(&copy, &missed)).then_some(copy)
+        let is_other = || {
+            self.is_another_design(&copy, &missed)
+                || is_variant(&link, &copy.warp, self.founder, claims, self.context)
+        };
+        (seen + beyond >= MIN_COVERAGE * showable && !is_other()).then_some(copy)
     }
 
     /// Whether some link spans both what the candidate shares with the object and much of what it

@@ -23,8 +23,12 @@ const HALF_COST_CONTRAST: f32 = 14.0;
 const BARRED_ODDS: f32 = -20.0;
 /// Integer capacities for each unit of log odds.
 const PRECISION: f32 = 16.0;
+/// The sureness that a node loses for each size of the object that it lies outside the matches.
+const DEPTH_SURENESS: f32 = 15.0;
 /// A hole up to this share of the object is a blemish or glare, and is filled.
 const MAX_HOLE: f32 = 0.2;
+/// So is a bite out of its rim up to this share; a larger one is an occluder.
+const MAX_BITE: f32 = 0.04;
 
 /// The mask of each copy; `None` if nothing is left of it.
 pub fn masks(set: &Set, claims: &Claims, context: Context) -> Vec<Option<Mask>> {
@@ -37,19 +41,76 @@ pub fn masks(set: &Set, claims: &Claims, context: Context) -> Vec<Option<Mask>> 
     let others: Vec<View> = best.par_iter().map(|&number| view(number)).collect();
     let panel: Vec<(usize, &View)> =
         [(0, &frame)].into_iter().chain(best.iter().copied().zip(&others)).collect();
-    let cut = |number: usize, view: &View| {
+    let judge = |number: usize, view: &View| {
         let witnesses: Vec<&View> =
             panel.iter().filter(|w| w.0 != number).map(|w| w.1).take(WITNESSES).collect();
         let odds = canvas.depths.with(log_odds(&canvas, view, &witnesses));
-        let copy = &set.copies[number];
-        Mask::trace(&outline(set, view, &odds), &odds, view, &copy.warp, context.pictures[copy.picture])
+        Verdict { chosen: outline(set, view, &odds), sureness: sureness(&odds, &canvas) }
     };
-    let mask = |number: usize| match panel.iter().find(|witness| witness.0 == number) {
+    let verdicts: Vec<Verdict> = panel.par_iter().map(|&(number, view)| judge(number, view)).collect();
+    let usual = usual_shape(&verdicts);
+    let cut = |number: usize, view: &View, verdict: &Verdict| {
+        let (copy, chosen) = (&set.copies[number], mend(&verdict.chosen, &usual, &view.sights.values));
+        Mask::trace(&chosen, &verdict.sureness, view, &copy.warp, context.pictures[copy.picture])
+    };
+    let mask = |number: usize| match panel.iter().position(|witness| witness.0 == number) {
         _ if context.watch.is_cancelled() => None,
-        Some(&(_, view)) => cut(number, view),
-        None => cut(number, &view(number)),
+        Some(seat) => cut(number, panel[seat].1, &verdicts[seat]),
+        None => {
+            let view = view(number);
+            cut(number, &view, &judge(number, &view))
+        }
     };
     (0..set.copies.len()).into_par_iter().with_max_len(1).map(mask).collect()
+}
+
+/// What one copy's nodes show, before it is compared with the usual shape.
+struct Verdict {
+    chosen: Raster<bool>,
+    sureness: Raster<f32>,
+}
+
+/// The nodes that most of the panel chose, and two at least.
+fn usual_shape(verdicts: &[Verdict]) -> Vec<bool> {
+    let votes = |k: usize| verdicts.iter().filter(|verdict| verdict.chosen.values[k]).count();
+    (0..verdicts[0].chosen.values.len()).map(|k| 2 * votes(k) > verdicts.len()).collect()
+}
+
+/// Gives back the small bites out of the usual shape: a stain or a scratch on the rim is still the object.
+fn mend(chosen: &Raster<bool>, usual: &[bool], sights: &[Sight]) -> Raster<bool> {
+    let limit = MAX_BITE * usual.iter().filter(|&&inside| inside).count() as f32;
+    let is_bitten = |k: usize| usual[k] && !chosen.values[k];
+    let (bites, mut mended) = (chosen.with((0..usual.len()).map(is_bitten)), chosen.clone());
+    for bite in pieces(&bites, true).filter(|bite| bite.len() as f32 <= limit) {
+        if bite.iter().all(|&k| sights[k] != Sight::Another) {
+            bite.into_iter().for_each(|k| mended.values[k] = true);
+        }
+    }
+    mended
+}
+
+/// What settles a pixel that two copies want. Blurred, and led by depth, so that borders are clean.
+fn sureness(odds: &Raster<f32>, canvas: &Canvas) -> Raster<f32> {
+    let (last, width) = (odds.values.len() - 1, odds.width);
+    let blur = |values: &[f32], by: usize| -> Vec<f32> {
+        let at = |k: usize| values[k.min(last)];
+        (0..=last)
+            .map(|k| {
+                0.2 * (at(k.saturating_sub(2 * by))
+                    + at(k.saturating_sub(by))
+                    + at(k)
+                    + at(k + by)
+                    + at(k + 2 * by))
+            })
+            .collect()
+    };
+    let blurred = blur(&blur(&odds.values, 1), width);
+    odds.with(
+        blurred
+            .into_iter()
+            .zip(&canvas.depths.values)
+            .map(|(odds, depth)| odds + DEPTH_SURENESS * depth.min(0.1)),
+    )
 }
 
 /// The nodes on the object: the best trade of odds against an outline that follows edges.
@@ -79,7 +140,8 @@ fn outline(set: &Set, view: &View, odds: &Raster<f32>) -> Raster<bool> {
 fn tidy(chosen: &mut Raster<bool>, sights: &[Sight]) {
     let area = chosen.values.iter().filter(|&&inside| inside).count() as f32;
     let holds = |piece: &[usize], sight: Sight| piece.iter().any(|&k| sights[k] == sight);
-    for piece in pieces(chosen) {
+    let before = chosen.clone();
+    for piece in pieces(&before, true).chain(pieces(&before, false)) {
         let is_hole = || {
             piece.len() as f32 <= MAX_HOLE * area
                 && !holds(&piece, Sight::Another)
@@ -90,21 +152,15 @@ fn tidy(chosen: &mut Raster<bool>, sights: &[Sight]) {
     }
 }
 
-/// The connected pieces of equal value.
-fn pieces(raster: &Raster<bool>) -> Vec<Vec<usize>> {
-    let mut seen = vec![false; raster.values.len()];
-    let mut pieces = Vec::new();
-    for start in 0..seen.len() {
-        if std::mem::replace(&mut seen[start], true) {
-            continue;
-        }
-        let (mut piece, mut next) = (vec![start], 0);
+/// The connected pieces that hold `value`.
+fn pieces(raster: &Raster<bool>, value: bool) -> impl Iterator<Item = Vec<usize>> {
+    let mut open: Vec<bool> = raster.values.iter().map(|&other| other == value).collect();
+    (0..open.len()).filter_map(move |start| {
+        let (mut piece, mut next) = (std::mem::take(&mut open[start]).then(|| vec![start])?, 0);
         while let Some(&k) = piece.get(next) {
-            let alike = raster.neighbours(k).filter(|&other| raster.values[other] == raster.values[k]);
-            piece.extend(alike.filter(|&other| !std::mem::replace(&mut seen[other], true)));
+            piece.extend(raster.neighbours(k).filter(|&other| std::mem::take(&mut open[other])));
             next += 1;
         }
-        pieces.push(piece);
-    }
-    pieces
+        Some(piece)
+    })
 }

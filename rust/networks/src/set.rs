@@ -25,9 +25,15 @@ pub struct Copy {
 
 impl Copy {
     /// The copy at the tail of a link from the frame.
-    pub fn at_tail(link: Link) -> Option<Self> {
-        let Link { pictures, matches, ends: [_, place], evidence, .. } = link;
-        Some(Self { picture: pictures[1], warp: Warp::fit(&matches)?, matches, place, evidence })
+    pub fn at_tail(link: &Link) -> Option<Self> {
+        let (matches, place) = (link.matches.clone(), link.ends[1].clone());
+        Some(Self {
+            picture: link.pictures[1],
+            warp: Warp::fit(&matches)?,
+            matches,
+            place,
+            evidence: link.evidence,
+        })
     }
 
     /// The frame's own copy, which has matched wherever any other has.
@@ -54,17 +60,17 @@ pub struct Set {
     /// Where the frame's copy was cut from its neighbours.
     pub seams: Vec<Seam>,
     /// How far the founding copies look alike, at least roughly.
-    pub likeness: Hull,
+    pub extent: Hull,
 }
 
 impl Set {
-    /// The set of the two ends of `link`, which it claims.
-    pub fn new(number: u32, link: &Link, likeness: Hull, claims: &mut Claims) -> Option<Self> {
+    /// The set of the head of `link` and of `partner`, its tail. It claims both.
+    pub fn new(number: u32, link: &Link, partner: Copy, extent: Hull, claims: &mut Claims) -> Self {
         let frame = Copy::at_frame(link.pictures[0], link.matches.iter().copied(), link.evidence);
-        let founders = [frame, Copy::at_tail(link.clone())?];
-        let mut set = Self { number, copies: Vec::new(), seams: link.seams.clone(), likeness };
-        founders.into_iter().for_each(|copy| set.admit(copy, claims));
-        Some(set)
+
+        let mut set = Self { number, copies: Vec::new(), seams: link.seams.clone(), extent };
+        [frame, partner].into_iter().for_each(|copy| set.admit(copy, claims));
+        set
     }
 
     /// The claim of the copy numbered `copy`.
@@ -80,6 +86,17 @@ impl Set {
             self.owner(self.copies.len()),
         );
         self.copies.push(copy);
+    }
+
+    /// Gives up every claim.
+    pub fn release(self, claims: &mut Claims) {
+        for (number, copy) in self.copies.iter().enumerate() {
+            claims.release(
+                copy.picture,
+                copy.matches.iter().map(|member| member.regions.tail),
+                self.owner(number),
+            );
+        }
     }
 
     /// Gives the frame's copy what later copies matched, and its first partner did not show.

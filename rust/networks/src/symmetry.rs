@@ -18,6 +18,8 @@ const MAX_SELF_OVERLAP: f32 = 0.25;
 const INVOLUTION_ERROR: f32 = 0.2;
 /// Halves whose nearest matches lie within this many radii meet at the axis: growth stops 2 short.
 const MEETING_RADII: f32 = 3.2;
+/// Natural halves match only loosely, and may stop this many of their sizes apart.
+const LOOSE_GAP: f32 = 1.5;
 /// Halves lie no farther apart than this many of their sizes, as two eyes do.
 const MAX_GAP: f32 = 2.0;
 /// Two colours are alike within this many levels.
@@ -43,7 +45,8 @@ pub fn is_symmetry(link: &Link, picture: &Pyramid) -> bool {
         return false;
     }
     let gap = -heads.points.iter().map(|&point| tails.hull.depth(point)).fold(f32::MIN, f32::max);
-    let meets = link.matches[0].regions.is_mirrored() && gap < MEETING_RADII * heads.radius;
+    let reach = (MEETING_RADII * heads.radius).max(link.looseness() * LOOSE_GAP * heads.size());
+    let meets = link.matches[0].regions.is_mirrored() && gap < reach;
     meets || (gap < MAX_GAP * heads.size() && is_bridged(link, picture))
 }
 

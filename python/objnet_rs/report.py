@@ -1,0 +1,74 @@
+"""One self-contained page that shows a result."""
+
+import base64
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+
+from . import drawing, outlines
+from .pictures import Pixels
+from .rectifying import Frame
+from .results import Discovery, Instance, Network
+
+#: The longest side of an embedded photo, in pixels, and the pixels of them all together.
+PHOTO_SIDE = 1600
+ALL_PHOTOS_PIXELS = 60_000_000
+#: The longest side of a copy in its strip, in pixels.
+TILE_SIDE = 96
+#: Tiles in a row of a set's sprite sheet, which keeps it under JPEG's limit on a side.
+SHEET_COLUMNS = 64
+#: Nodes across the grid through which the page maps points; enough for a bend to a pixel or two.
+GRID = 9
+
+
+def to_html(found: Discovery, each_picture: Callable[[int, Pixels], object] = lambda *_: None) -> str:
+    """The report. Each photo is read once, and also handed to `each_picture`."""
+    frames = [Frame(network, TILE_SIDE) for network in found.networks]
+    tiles: list[dict[int, Pixels]] = [{} for _ in frames]
+    side = min(PHOTO_SIDE, int((ALL_PHOTOS_PIXELS / len(found.pictures)) ** 0.5))
+    photos = []
+    for image, picture in enumerate(found.pictures):
+        pixels = picture.read()
+        each_picture(image, pixels)
+        for number, copy, instance in found.instances_in(image):
+            colours, mask, _ = frames[number].resample(instance, pixels)
+            tiles[number][copy] = np.where(mask[..., None], colours, colours // 4)
+        name = Path(picture.path).name if picture.path else f"picture {image + 1}"
+        photos.append(
+            {
+                "name": name + (f", page {picture.page + 1}" if picture.page else ""),
+                "size": picture.size,
+                "uri": _uri(drawing.fitted(pixels, side)[0]),
+                "copies": [(number, copy, _path(each)) for number, copy, each in found.instances_in(image)],
+            }
+        )
+    sets = [_set(*each) for each in zip(range(len(frames)), found.names, found.networks, frames, tiles, strict=True)]
+    maps = [_maps(network, frame) for network, frame in zip(found.networks, frames, strict=True)]
+    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True)
+    page = pages.get_template("report.html")
+    return page.render(found=found, photos=photos, sets=sets, maps=maps, grid=GRID, columns=SHEET_COLUMNS)
+
+
+def _uri(pixels: Pixels) -> str:
+    return "data:image/jpeg;base64," + base64.b64encode(drawing.encode(pixels, ".jpg")).decode()
+
+
+def _path(instance: Instance) -> str:
+    rings = outlines.rings(instance, holes=True)
+    return "".join("M" + " ".join(map(str, (ring + 0.5).astype(int).ravel().tolist())) + "Z" for ring in rings)
+
+
+def _set(number: int, name: str, network: Network, frame: Frame, tiles: dict[int, Pixels]) -> dict[str, Any]:
+    columns = min(len(tiles), SHEET_COLUMNS)
+    stack = np.pad([tiles[copy] for copy in range(len(tiles))], [(0, -len(tiles) % columns), (0, 0), (0, 0), (0, 0)])
+    sheet = stack.reshape(-1, columns, *stack.shape[1:]).swapaxes(1, 2).reshape(-1, columns * frame.size[0], 3)
+    colour = "#{:02x}{:02x}{:02x}".format(*drawing.colour(number))
+    return {"name": name, "network": network, "colour": colour, "size": frame.size, "sheet": _uri(sheet)}
+
+
+def _maps(network: Network, frame: Frame) -> list[dict[str, Any]]:
+    grids = (np.nan_to_num(frame.places(each, (GRID, GRID)) + 0.5).round(1) for each in network.instances)
+    return [{"image": each.image, "nodes": grid.ravel().tolist()} for each, grid in zip(network.instances, grids, strict=True)]

@@ -1,0 +1,178 @@
+"""Scenes that the project draws itself, with their truth: for the demo, the tests and benchmarks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from . import coco
+from .opencv import cv2
+from .pictures import Pixels
+
+#: Width and height of a pack's artwork, in pixels.
+DESIGN_SIZE = (180, 240)
+#: The deviation of the camera's noise, in levels.
+NOISE = 1.5
+
+
+@dataclass
+class Copy:
+    """One true copy."""
+
+    image: int
+    name: int
+    #: (3, 3): takes points of the artwork into the picture.
+    picture_from_design: NDArray[np.float64]
+    mirrored: bool
+
+    def project(self, points: ArrayLike) -> NDArray[np.float64]:
+        """Where (N, 2) points of the artwork lie in the picture."""
+        return np.asarray(cv2.perspectiveTransform(np.array([points], np.float64), self.picture_from_design)[0])
+
+
+@dataclass
+class Scene:
+    """Pictures onto which copies are pasted, each over the last."""
+
+    pictures: list[Pixels]
+    copies: list[Copy] = field(default_factory=list)
+    #: For each picture, the index in `copies` that each pixel shows, or -1.
+    labels: list[NDArray[np.int32]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.labels = [np.full(picture.shape[:2], -1, np.int32) for picture in self.pictures]
+
+    def paste(
+        self,
+        artwork: Pixels,
+        name: int,
+        centre: ArrayLike,
+        height: float,
+        *,
+        image: int = 0,
+        turn: float = 0,
+        tilt: float = 0,
+        mirrored: bool = False,
+        light: ArrayLike = 1,
+        blur: float = 0,
+    ) -> Copy:
+        """Pastes RGBA `artwork`, `height` pixels tall, turned and tilted by degrees, under RGB `light`."""
+        copy = Copy(image, name, _pose(artwork, centre, height, turn, tilt, mirrored), mirrored)
+        corners = copy.project(np.multiply([[0, 0], [1, 0], [1, 1], [0, 1]], artwork.shape[1::-1]))
+        left, top = (corners.min(axis=0) - 3).clip(0).astype(int)
+        right, bottom = (corners.max(axis=0) + 3).clip(0).astype(int)
+        window = self.pictures[image][top:bottom, left:right]
+        soft = np.hypot(0.4 * max(len(artwork) / height - 1, 0), blur * len(artwork) / height) + 0.3
+        source = np.dstack([cv2.GaussianBlur(artwork[..., :3], (0, 0), soft), artwork[..., 3]]).astype(np.float32)
+        source[..., :3] *= np.multiply(light, source[..., 3:] / 255)
+        shifted = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ copy.picture_from_design
+        layer = cv2.warpPerspective(source, shifted, window.shape[1::-1])
+        window[...] = (layer[..., :3] + window * (1 - layer[..., 3:] / 255)).clip(0, 255).round()
+        self.labels[image][top:bottom, left:right][layer[..., 3] > 127] = len(self.copies)
+        self.copies.append(copy)
+        return copy
+
+    def photographed(self, seed: int = 0) -> "Scene":
+        """This scene with a camera's noise added."""
+        random = np.random.default_rng(seed)
+        for picture in self.pictures:
+            picture[...] = (picture + NOISE * random.standard_normal(picture.shape, np.float32)).clip(0, 255).round()
+        return self
+
+    def to_coco(self) -> dict[str, Any]:
+        """The truth, for `objnet_rs.evaluate`."""
+        sizes = [labels.shape[::-1] for labels in self.labels]
+        images = [{"id": k, "file_name": f"scene-{k}.png", "width": w, "height": h} for k, (w, h) in enumerate(sizes, 1)]
+        annotations = []
+        for number, copy in enumerate(self.copies):
+            mask = self.labels[copy.image] == number
+            x, y, width, height = box = cv2.boundingRect(mask.view(np.uint8))
+            shape = coco.encode(mask[y : y + height, x : x + width], (x, y), sizes[copy.image])
+            entry = {"id": number + 1, "image_id": copy.image + 1, "category_id": copy.name + 1, "iscrowd": 0}
+            annotations += [{**entry, "bbox": list(box), "area": int(mask.sum()), "segmentation": shape}] * (width > 0)
+        names = sorted({copy.name + 1 for copy in self.copies})
+        return {"images": images, "categories": [{"id": k, "name": f"pack {k}"} for k in names], "annotations": annotations}
+
+
+def design(seed: int, size: tuple[int, int] = DESIGN_SIZE) -> Pixels:
+    """The RGBA artwork of a made-up pack: bands, shapes and words on a coloured ground."""
+    random, (width, height) = np.random.default_rng([seed, 1]), size
+    artwork = np.full((height, width, 3), _paint(random), np.uint8)
+    for _ in range(22):
+        _scribble(artwork, random, min(size) * random.uniform(0.06, 0.3))
+    for row in (0.25, 0.55, 0.85):
+        word, ink = "".join(random.choice(list(ascii_uppercase), 4, replace=False)), int(random.choice([15, 245]))
+        scale = width * random.uniform(0.6, 0.85) / cv2.getTextSize(word, cv2.FONT_HERSHEY_DUPLEX, 1, 2)[0][0]
+        corner = (int(width * random.uniform(0.04, 0.14)), int(height * row))
+        cv2.putText(artwork, word, corner, cv2.FONT_HERSHEY_DUPLEX, scale, (ink,) * 3, max(width // 60, 2), cv2.LINE_AA)
+    return np.dstack([artwork, np.full((height, width), 255, np.uint8)])
+
+
+def backdrop(seed: int, size: tuple[int, int]) -> Pixels:
+    """Clutter in which nothing repeats: clouds of colour at every scale, and faint blots."""
+    random = np.random.default_rng([seed, 2])
+    clouds = np.zeros((size[1], size[0], 3), np.float32)
+    for cell, contrast in [(400, 32), (120, 20), (40, 12), (14, 8), (5, 4)]:
+        coarse = random.standard_normal((size[1] // cell + 2, size[0] // cell + 2, 4), np.float32)
+        clouds += contrast * cv2.resize(coarse[..., :1] + 0.4 * coarse[..., 1:], size, interpolation=cv2.INTER_CUBIC)
+    blots = np.full_like(clouds, 120, np.uint8)
+    for _ in range(size[0] * size[1] // 5000):
+        _scribble(blots, random, random.uniform(8, 60))
+    return np.asarray((clouds + 80 + 0.3 * blots).clip(0, 255), np.uint8)
+
+
+def clutter(
+    seed: int = 0,
+    copies: Sequence[int] = (4, 3, 2, 1),
+    *,
+    pictures: int = 1,
+    size: tuple[int, int] = (1024, 768),
+    height: float = 170,
+    tilt: float = 35,
+) -> Scene:
+    """Packs turned, tilted and lit at random, with `copies` of each dealt among the pictures."""
+    random = np.random.default_rng([seed, 3])
+    scene = Scene([backdrop(1000 * seed + image, size) for image in range(pictures)])
+    artworks = [design(1000 * seed + name) for name in range(len(copies))]
+    names = np.repeat(np.arange(len(copies)), copies)
+    for image in range(pictures):
+        dealt = names[image::pictures].tolist()
+        for name, centre in zip(dealt, _spread(len(dealt), size, height, random), strict=True):
+            light = random.uniform(0.75, 1.05) * random.uniform(0.95, 1.05, 3)
+            pose = {"turn": random.uniform(-180, 180), "tilt": random.uniform(-tilt, tilt)}
+            tall = height * random.uniform(0.85, 1.1)
+            scene.paste(artworks[name], name, centre, tall, image=image, light=light, turn=pose["turn"], tilt=pose["tilt"])
+    return scene.photographed(seed)
+
+
+def _spread(count: int, size: tuple[int, int], height: float, random: np.random.Generator) -> NDArray[np.float64]:
+    """Places in random cells of a grid, so that copies seldom overlap."""
+    columns = max(int(np.ceil(np.sqrt(count * size[0] / size[1]))), 1)
+    cell = np.divide(size, [columns, max(-(-count // columns), 1)])
+    cells = random.permutation(columns * -(-count // columns))[:count]
+    room = (cell - 1.3 * height).clip(0)
+    return np.asarray((np.column_stack([cells % columns, cells // columns]) + 0.5) * cell + random.uniform(-0.5, 0.5, (count, 2)) * room)
+
+
+def _pose(artwork: Pixels, centre: ArrayLike, height: float, turn: float, tilt: float, mirrored: bool) -> NDArray[np.float64]:
+    rows, columns = artwork.shape[:2]
+    (cos, lean_cos), (sin, lean_sin) = np.cos(np.radians([turn, tilt])), np.sin(np.radians([turn, tilt]))
+    (x, y), scale = np.asarray(centre, np.float64), height / rows
+    centred = np.array([[1, 0, (1 - columns) / 2], [0, 1, (1 - rows) / 2], [0, 0, 1]])
+    tilted = np.array([[-lean_cos if mirrored else lean_cos, 0, 0], [0, 1, 0], [lean_sin / (4 * rows), 0, 1]])
+    return np.asarray(np.array([[scale * cos, -scale * sin, x], [scale * sin, scale * cos, y], [0, 0, 1]]) @ tilted @ centred)
+
+
+def _paint(random: np.random.Generator) -> list[int]:
+    return random.integers(10, 246, 3).tolist()  # type: ignore[no-any-return]
+
+
+def _scribble(canvas: Pixels, random: np.random.Generator, radius: float) -> None:
+    """One irregular blot."""
+    corners = int(random.integers(3, 9))
+    turns = np.exp(2j * np.pi * np.sort(random.random(corners))) * radius * random.uniform(0.5, 1.3, corners)
+    points = np.column_stack([turns.real, turns.imag]) + random.random(2) * canvas.shape[1::-1]
+    cv2.fillPoly(canvas, [points.astype(np.int32)], _paint(random), cv2.LINE_AA)

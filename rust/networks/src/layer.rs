@@ -1,0 +1,166 @@
+//! Sets that share no place: the objects, or else their parts.
+
+use glam::{FloatExt, Vec2};
+use objnet_geometry::{Hull, quantile};
+
+use crate::claims::{Claims, Owner};
+use crate::extent::extent;
+use crate::hints::Pool;
+use crate::link::{CHANCE_GRIP, Link};
+use crate::set::{Copy, Set};
+use crate::variant::is_variant;
+use crate::{Context, search};
+
+/// A link founds no set once copies have claimed this share of either end.
+const MAX_TAKEN: f32 = 0.4;
+/// The more places of its size a picture has, the likelier a link is by chance. The evidence asked
+/// of a founder grows as this power of their number, up to `MAX_PLACES`.
+const PLACES_POWER: f32 = 0.85;
+const MAX_PLACES: f32 = 400.0;
+/// That lenience is for poor pictures. One with a strong set asks this share of its strength.
+const SHARE_OF_BEST: f32 = 0.12;
+/// The `1 − NCC` that look-alikes reach, and the least that cameras allow.
+const CHANCE_MISFIT: f32 = 0.15;
+const LEAST_MISFIT: f32 = 0.01;
+/// The weight of that measure against grip, which is low on smooth things however exact.
+const LIKENESS_SHARE: f32 = 0.4;
+/// A set of more copies than this is evidence in itself.
+const FEW_COPIES: f32 = 8.0;
+/// A copy probably reaches this share of its size beyond its extent.
+const SPAN_MARGIN: f32 = 0.25;
+/// A link is a piece of two copies if their maps carry it to within this share of their size.
+const SAME_MAP: f32 = 0.3;
+/// With more than this share of their evidence, it is rather the product on the next shelf.
+const MAX_PIECE: f32 = 0.6;
+
+/// Sets, in the order of their founding.
+pub struct Layer {
+    pub sets: Vec<Set>,
+    /// The link that founded each.
+    pub founders: Vec<usize>,
+    /// What each copy has matched.
+    pub claims: Claims,
+    /// What each copy probably covers.
+    spans: Claims,
+    /// That of the best founder in each picture.
+    best_strengths: Vec<f32>,
+}
+
+impl Layer {
+    /// No set yet.
+    pub fn new(context: Context) -> Self {
+        let claims = Claims::new(context.pictures);
+        Self {
+            sets: Vec::new(),
+            founders: Vec::new(),
+            spans: claims.clone(),
+            claims,
+            best_strengths: vec![0.0; context.pictures.len()],
+        }
+    }
+
+    /// Founds a set on each of `links`, strongest first, that the sets before it do not explain.
+    pub fn found(links: impl Iterator<Item = usize>, pool: &Pool, context: Context) -> Self {
+        let mut layer = Self::new(context);
+        for number in links.take_while(|_| !context.watch.is_cancelled()) {
+            if let Some(set) = layer.found_on(number, pool, context) {
+                layer.founders.push(number);
+                layer.add(set);
+            }
+        }
+        layer
+    }
+
+    /// The copies that hold the two ends of `link`.
+    pub fn holders(&self, link: &Link) -> Option<[Owner; 2]> {
+        let holder = |end: usize| {
+            [&self.claims, &self.spans]
+                .into_iter()
+                .find_map(|claims| claims.holder(link.pictures[end], &link.ends[end]))
+        };
+        Some([holder(0)?, holder(1)?])
+    }
+
+    fn add(&mut self, set: Set) {
+        for (number, copy) in set.copies.iter().enumerate() {
+            let outline = set.extent.corners().iter().map(|&corner| copy.warp.picture_from_frame(corner));
+            self.spans.claim_hull(
+                copy.picture,
+                &Hull::of(outline),
+                SPAN_MARGIN * copy.place.size(),
+                set.owner(number),
+            );
+        }
+        self.sets.push(set);
+    }
+
+    fn found_on(&mut self, number: usize, pool: &Pool, context: Context) -> Option<Set> {
+        let link = pool.least_hidden_first(self.unexplained(&pool.links[number])?);
+        let extent = extent(&link, &self.claims, context)?;
+        let (strength, needed) = (strength(&link), self.needed_strength(&link, &extent, context));
+        let bonus = |copies: usize| (copies as f32 / FEW_COPIES).max(1.0);
+        if std::env::var("DBG").is_ok() {
+            eprintln!(
+                "found {} {} {} n {} ev {:.1} st {strength:.1} need {needed:.1} seams {} size {:.0} ext {:.0}",
+                self.sets.len(),
+                link.ends[0].centroid().round(),
+                link.ends[1].centroid().round(),
+                link.matches.len(),
+                link.evidence,
+                link.seams.len(),
+                link.ends[0].size(),
+                extent.area().sqrt()
+            );
+        } // DBG
+        (strength * bonus(pool.family_size(number)) >= needed).then_some(())?;
+        let partner = Copy::at_tail(&link)
+            .filter(|copy| !is_variant(&link, &copy.warp, &link, &self.claims, context))?;
+        let mut set = Set::new(self.sets.len() as u32, &link, partner, extent, &mut self.claims);
+        search::complete(&mut set, &link, pool.families[number], pool, &mut self.claims, context);
+        if strength * bonus(set.copies.len()) < needed {
+            set.release(&mut self.claims);
+            return None;
+        }
+        let best = &mut self.best_strengths[link.pictures[0]];
+        *best = best.max(strength);
+        Some(set)
+    }
+
+    fn needed_strength(&self, link: &Link, extent: &Hull, context: Context) -> f32 {
+        let size = link.ends[0].size().midpoint(extent.area().sqrt() + link.ends[0].radius);
+        let places = context.pictures[link.pictures[0]].bounds().size().element_product() / (size * size);
+        let (full, for_places) = (context.options.min_evidence, (places / MAX_PLACES).powf(PLACES_POWER));
+        (full * for_places).max(SHARE_OF_BEST * self.best_strengths[link.pictures[0]]).min(full)
+    }
+
+    /// What no copy has claimed of `link`, if that can found a set.
+    fn unexplained(&self, link: &Link) -> Option<Link> {
+        let is_taken = |end: usize| self.claims.taken(link.pictures[end], &link.ends[end]) > MAX_TAKEN;
+        if link.composite || is_taken(0) || is_taken(1) || self.is_piece(link) {
+            return None;
+        }
+        let is_free = |end: usize, point: Vec2| self.claims.owner(link.pictures[end], point).is_none();
+        link.filtered(|member| is_free(0, member.head()) && is_free(1, member.tail()))
+    }
+
+    /// Whether `link` lies inside one copy, or joins the same place on two copies of a set.
+    fn is_piece(&self, link: &Link) -> bool {
+        self.holders(link).filter(|[head, tail]| head.set == tail.set).is_some_and(|[head, tail]| {
+            let (set, member) = (&self.sets[head.set as usize], &link.matches[0]);
+            let in_frame =
+                |owner: Owner, point: Vec2| set.copies[owner.copy as usize].warp.frame_from_picture(point);
+            let miss = in_frame(head, member.head()).distance(in_frame(tail, member.tail()));
+            let is_minor = link.evidence < MAX_PIECE * set.copies[0].evidence;
+            head == tail || (is_minor && miss <= SAME_MAP * set.copies[0].place.size())
+        })
+    }
+}
+
+/// A link's evidence, weighed by how exact its better matches are: look-alikes in a texture match
+/// widely, but never well.
+fn strength(link: &Link) -> f32 {
+    let misfit =
+        quantile(link.matches.iter().filter(|m| m.is_firm()).map(|m| 1.0 - m.ncc), 0.25).unwrap_or(1.0);
+    let likeness = (CHANCE_MISFIT / misfit.max(LEAST_MISFIT)).ln();
+    link.evidence * (link.grip() - CHANCE_GRIP).lerp(likeness, LIKENESS_SHARE).max(0.0)
+}
