@@ -14,37 +14,33 @@ from .errors import InputError, ObjnetError, OutputError, PictureError, ResultEr
 
 if TYPE_CHECKING:
     from . import energy, geometry, linkage
+    from .clustering import cluster_matches
+    from .comparison import Comparison
     from .discovery import discover
+    from .evaluation import Evaluation, evaluate
+    from .finding import View, find
+    from .matching import Matching, match
     from .parameters import Parameters
-    from .results import Discovery, Instance, Link, Network, Picture
+    from .pictures import Picture
+    from .results import Discovery, Instance, Link, Network
     from .storage import load
 
-__all__ = [
-    "Discovery",
-    "InputError",
-    "Instance",
-    "Link",
-    "Network",
-    "ObjnetError",
-    "OutputError",
-    "Parameters",
-    "Picture",
-    "PictureError",
-    "ResultError",
-    "discover",
-    "energy",
-    "geometry",
-    "linkage",
-    "load",
-]
+__all__ = ["Comparison", "Discovery", "Evaluation", "InputError", "Instance", "Link", "Matching", "Network", "ObjnetError", "OutputError", "Parameters", "Picture", "PictureError", "ResultError", "View", "cluster_matches", "discover", "energy", "evaluate", "find", "geometry", "linkage", "load", "match"]
 
 # Names load on first use, so that `objnet --help` waits for neither NumPy nor OpenCV.
-_HOMES = {
-    "discover": "discovery",
-    "load": "storage",
-    "Parameters": "parameters",
-    **dict.fromkeys(["Discovery", "Instance", "Link", "Network", "Picture"], "results"),
+_MODULES = {
+    "clustering": ["cluster_matches"],
+    "comparison": ["Comparison"],
+    "discovery": ["discover"],
+    "evaluation": ["Evaluation", "evaluate"],
+    "finding": ["View", "find"],
+    "matching": ["Matching", "match"],
+    "parameters": ["Parameters"],
+    "pictures": ["Picture"],
+    "results": ["Discovery", "Instance", "Link", "Network"],
+    "storage": ["load"],
 }
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
 
 
 def __getattr__(name: str) -> object:

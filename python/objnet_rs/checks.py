@@ -60,6 +60,11 @@ def array(name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: typ
         return np.require(given, dtype, ["C", "A"])
 
 
+def regions(name: str, value: ArrayLike) -> NDArray[np.float32]:
+    """(N, 2, 3) regions, each `[A | c]`."""
+    return array(name, value, (None, 2, 3), np.float32)
+
+
 @contextmanager
 def engine_errors() -> Iterator[None]:
     """Turns the extension's refusal of an argument into our own error."""

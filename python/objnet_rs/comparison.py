@@ -11,6 +11,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import InputError
 from .opencv import cv2
 from .rectifying import Frame
 from .results import Network, Record
@@ -58,7 +59,9 @@ class Comparison(Record):
 
 def compare(network: Network) -> Comparison:
     """Compares every copy with their consensus."""
-    frame = Frame(network, MAX_SIDE)
+    if len({instance.view for instance in network.instances}) > 1:
+        raise InputError("these copies were found from different views, so they share no frame")
+    frame = Frame(network.instances, MAX_SIDE)
     resampled = []
     for picture, instances in groupby(network.instances, lambda instance: instance.picture):
         pixels = picture.read()

@@ -1,6 +1,7 @@
 """The engine's records as public results."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from . import _core
 from .pictures import Picture
@@ -14,10 +15,8 @@ def to_network(found: _core.Network, numbers: Sequence[int], pictures: Sequence[
     place = {old: new for new, old in enumerate(order)}
 
     def instance(copy: _core.Instance) -> Instance:
-        image, (height, width) = numbers[copy.picture], copy.crop.shape
-        box = (copy.corner[0], copy.corner[1], width, height)
-        mirrored = copy.mirrored != copies[order[0]].mirrored
-        return Instance(image, box, copy.score, mirrored, copy.crop, pictures[image], copy.warp)
+        image = numbers[copy.picture]
+        return replace(to_instance(copy, image, pictures[image]), mirrored=copy.mirrored != copies[order[0]].mirrored)
 
     def link(ends: list[int], score: float, matches: _core.Matches) -> Link:
         return Link(place[ends[0]], place[ends[1]], score, matches.heads, matches.tails)
@@ -29,3 +28,10 @@ def to_network(found: _core.Network, numbers: Sequence[int], pictures: Sequence[
         lattice=found.lattice if len(found.lattice) else None,
         score=found.score,
     )
+
+
+def to_instance(copy: _core.Instance, image: int, picture: Picture) -> Instance:
+    """A copy that lies in `picture`, whose index is `image`."""
+    height, width = copy.crop.shape
+    box = (copy.corner[0], copy.corner[1], width, height)
+    return Instance(image, box, copy.score, copy.mirrored, copy.crop, picture, copy.warp)

@@ -1,6 +1,7 @@
 """`discover`: the main job."""
 
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 from . import _core, stages
 from .conversion import to_network
@@ -51,7 +52,9 @@ def discover(
         first_with = {each.key: index for index, each in reversed(list(enumerate(given)))}
         order = [first_with[key] for key in sorted(first_with)]
         prepared = [given[index] for index in order]
-        solutions = stages.grow(prepared, parameters, runner)
+        with runner.stage("grow") as report:
+            pairs = list(combinations_with_replacement(range(len(prepared)), 2))
+            solutions = stages.grow(prepared, pairs, parameters, runner, report)
         networks, scenes = stages.assemble(prepared, solutions, parameters, runner)
     pictures = tuple(each.picture for each in given)
     pairs = [(order[a], order[b]) for a, b in scenes]

@@ -3,7 +3,7 @@
 A region is a (2, 3) array `[A | c]`: the image `A u + c` of the unit disc, in full-size pixels.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -69,7 +69,8 @@ def _to_full_size(regions: Floats, zoom: NDArray[np.float64]) -> Floats:
     return full.astype(np.float32)
 
 
-def _discs(keypoints: "list[cv2.KeyPoint]", radius_per_size: float) -> Floats:
+def _discs(keypoints: Sequence[cv2.KeyPoint], radius_per_size: float) -> Floats:
+    """The regions of OpenCV's keypoints."""
     x, y, size, degrees = np.array([(*k.pt, k.size, k.angle) for k in keypoints]).reshape(-1, 4).T
     cos, sin = radius_per_size * size * [np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]
     return np.array([[cos, -sin, x], [sin, cos, y]], np.float32).transpose(2, 0, 1)
@@ -77,7 +78,7 @@ def _discs(keypoints: "list[cv2.KeyPoint]", radius_per_size: float) -> Floats:
 
 def _blobs(grey: Pixels) -> tuple[Floats, Floats]:
     keypoints, histograms = cv2.SIFT.create().detectAndCompute(grey, None)
-    regions = _discs(list(keypoints), RADIUS_PER_SIZE)
+    regions = _discs(keypoints, RADIUS_PER_SIZE)
     return regions, np.asarray(histograms if keypoints else [], np.float32).reshape(-1, 128)
 
 
@@ -85,7 +86,7 @@ def _harris_points(grey: Pixels) -> Floats:
     # The detector asserts on pictures smaller than its pyramid.
     is_large = min(grey.shape) >= PATCH_SIDE
     keypoints = cv2.xfeatures2d.HarrisLaplaceFeatureDetector.create().detect(grey) if is_large else ()
-    return _discs(list(keypoints), HARRIS_RADIUS_PER_SIZE)
+    return _discs(keypoints, HARRIS_RADIUS_PER_SIZE)
 
 
 def _mser_ellipses(grey: Pixels) -> Floats:

@@ -130,7 +130,7 @@ def _outline(each: Shape) -> Points:
 def _carried(each: Shape, source: Instance, target: Instance) -> Shape | None:
     """The shape on `target`; None if it falls outside the picture."""
     kind, size = each.get("shape_type") or "polygon", np.array(target.picture.size)
-    points = target.from_frame(source.to_frame(_outline(each))) + 0.5
+    points = source.carry(_outline(each), target) + 0.5
     if kind == "mask":
         return _carried_mask(each, source, target)
     if not ((points >= 0) & (points <= size)).all(axis=1).any():

@@ -32,7 +32,7 @@ def carry_polygon(source: Instance, target: Instance, polygon: ArrayLike) -> NDA
     corners = checks.array("polygon", polygon, (None, 2), np.float64)
     if not len(corners) or not overlap(source, corners):
         return np.full_like(corners, np.nan)
-    return target.from_frame(source.to_frame(corners))
+    return source.carry(corners, target)
 
 
 def outline_of_box(low: ArrayLike, high: ArrayLike) -> NDArray[np.float64]:
@@ -55,7 +55,7 @@ def carry_mask(source: Instance, target: Instance, mask: ArrayLike) -> NDArray[n
     if given.shape != shape:
         raise InputError(f"mask must have the shape of the source's picture, {shape}, not {given.shape}")
     pixels = target.pixels()
-    places = source.from_frame(target.to_frame(pixels))
+    places = target.carry(pixels, source)
     x, y = np.rint(np.nan_to_num(places)).clip(0, np.subtract(source.picture.size, 1)).astype(int).T
     carried = np.zeros(target.picture.size[::-1], bool)
     carried[pixels[:, 1], pixels[:, 0]] = (given[y, x] != 0) & source.contains(places)

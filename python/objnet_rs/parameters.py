@@ -7,7 +7,7 @@ from . import checks
 from .errors import InputError
 
 Detector = Literal["dog", "mser", "harris"]
-Preset = Literal["default", "paper"]
+Preset = Literal["default", "paper", "pair", "views"]
 
 #: The factor on `min_evidence` at a strictness of 1; at 0 it is the inverse.
 STRICTEST_FACTOR = 4.0
@@ -27,6 +27,8 @@ class Parameters:
     seed_distance: float = 0.4
     #: Looser pairs, up to this, are grown where seeds are few, and lead known sets to missed copies.
     reserve_distance: float = 0.5
+    #: Whether seeds are chosen and ordered by correspondence clustering.
+    cluster_seeds: bool = False
     #: Whether mirror images count as copies.
     mirrored: bool = True
     #: Whether one design in two colours is two objects.
@@ -55,7 +57,7 @@ class Parameters:
             raise InputError(f"detectors must be a tuple of one name or more, not {self.detectors!r}")
         for detector in self.detectors:
             checks.choice("a detector", detector, get_args(Detector))
-        for name in ("coarse_features", "mirrored", "colour"):
+        for name in ("coarse_features", "cluster_seeds", "mirrored", "colour"):
             checks.flag(name, getattr(self, name))
         for name in ("min_correlation", "min_area", "min_variance", "min_overlap"):
             checks.number(name, getattr(self, name), 0, 1)
@@ -72,6 +74,9 @@ class Parameters:
 
 PRESETS = {
     "default": Parameters(),
+    # Two photos share few, hard views, so each seed is dearer and growing needs fewer of them.
+    "pair": Parameters(detectors=("dog", "mser"), partners=2, cluster_seeds=True, seed_distance=0.5, mirrored=False, min_evidence=20),
+    "views": Parameters(detectors=("dog", "mser"), partners=2, cluster_seeds=True, seed_distance=0.5, mirrored=False, min_evidence=12),
     "paper": Parameters(
         detectors=("mser", "harris"),
         coarse_features=False,

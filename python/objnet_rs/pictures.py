@@ -24,7 +24,7 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 #: In a folder, a file with one of these endings must be a picture; any other may be.
 SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic", ".heif", ".gif"}
-#: What transparent and ignored pixels become, whatever they held.
+#: What transparent pixels become, whatever they held.
 BLANK_LEVEL = 128
 
 
@@ -69,13 +69,9 @@ class Loaded:
     @property
     def key(self) -> str:
         """Equal for pictures that the engine sees alike."""
-        return self.picture.digest if self.visible is None else digest_of(self.blanked(), self.visible)
+        return self.picture.digest if self.visible is None else digest_of(self.pixels, self.visible)
 
-    def blanked(self) -> Pixels:
-        """The pixels, with the ignored ones flat."""
-        return self.pixels if self.visible is None else _blank(self.pixels, self.visible)
-
-
+    
 @dataclass(frozen=True, eq=False)
 class Page:
     """A picture that is yet to be read."""
@@ -214,11 +210,7 @@ def _split(array: NDArray[Any]) -> tuple[Pixels, Mask | None]:
     pixels = np.ascontiguousarray(np.broadcast_to(colours, (*array.shape[:2], 3)))
     if not has_alpha or (visible := _to_bytes(array[..., -1]) >= 128).all():
         return pixels, None
-    return _blank(pixels, visible), visible
-
-
-def _blank(pixels: Pixels, visible: Mask) -> Pixels:
-    return np.where(visible[..., None], pixels, np.uint8(BLANK_LEVEL))
+    return np.where(visible[..., None], pixels, np.uint8(BLANK_LEVEL)), visible
 
 
 def _to_bytes(array: NDArray[Any]) -> Pixels:

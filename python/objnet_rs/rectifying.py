@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from .opencv import cv2
 from .pictures import Mask, Pixels
-from .results import Instance, Network
+from .results import Instance
 
 #: The copies that settle the frame's extent; more would not move it.
 MAX_OUTLINES = 9
@@ -16,8 +16,8 @@ MAX_OUTLINES = 9
 class Frame:
     """A grid over a network's object, turned so that the object's sides are upright."""
 
-    def __init__(self, network: Network, max_side: int) -> None:
-        largest = sorted(network.instances, key=lambda each: -each.area)[:MAX_OUTLINES]
+    def __init__(self, instances: Sequence[Instance], max_side: int) -> None:
+        largest = sorted(instances, key=lambda each: -each.area)[:MAX_OUTLINES]
         outlines = [_outline_in_frame(each) for each in largest]
         angle = np.radians((cv2.minAreaRect(outlines[0].astype(np.float32))[2] + 45) % 90 - 45)
         self._axes = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])

@@ -9,6 +9,7 @@ import jinja2
 import numpy as np
 
 from . import drawing, outlines
+from .opencv import cv2
 from .pictures import Pixels
 from .rectifying import Frame
 from .results import Discovery, Instance, Network
@@ -26,7 +27,7 @@ GRID = 9
 
 def to_html(found: Discovery, each_picture: Callable[[int, Pixels], object] = lambda *_: None) -> str:
     """The report. Each photo is read once, and also handed to `each_picture`."""
-    frames = [Frame(network, TILE_SIDE) for network in found.networks]
+    frames = [_frames(network) for network in found.networks]
     tiles: list[dict[int, Pixels]] = [{} for _ in frames]
     side = min(PHOTO_SIDE, int((ALL_PHOTOS_PIXELS / len(found.pictures)) ** 0.5))
     photos = []
@@ -34,7 +35,7 @@ def to_html(found: Discovery, each_picture: Callable[[int, Pixels], object] = la
         pixels = picture.read()
         each_picture(image, pixels)
         for number, copy, instance in found.instances_in(image):
-            colours, mask, _ = frames[number].resample(instance, pixels)
+            colours, mask, _ = frames[number][instance.view].resample(instance, pixels)
             tiles[number][copy] = np.where(mask[..., None], colours, colours // 4)
         name = Path(picture.path).name if picture.path else f"picture {image + 1}"
         photos.append(
@@ -45,11 +46,16 @@ def to_html(found: Discovery, each_picture: Callable[[int, Pixels], object] = la
                 "copies": [(number, copy, _path(each)) for number, copy, each in found.instances_in(image)],
             }
         )
-    sets = [_set(*each) for each in zip(range(len(frames)), found.names, found.networks, frames, tiles, strict=True)]
+    sets = [_set(*each) for each in zip(range(len(frames)), found.names, found.networks, tiles, strict=True)]
     maps = [_maps(network, frame) for network, frame in zip(found.networks, frames, strict=True)]
     pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True)
     page = pages.get_template("report.html")
     return page.render(found=found, photos=photos, sets=sets, maps=maps, grid=GRID, columns=SHEET_COLUMNS)
+
+
+def _frames(network: Network) -> dict[int, Frame]:
+    views = {instance.view for instance in network.instances}
+    return {view: Frame([each for each in network.instances if each.view == view], TILE_SIDE) for view in views}
 
 
 def _uri(pixels: Pixels) -> str:
@@ -61,14 +67,15 @@ def _path(instance: Instance) -> str:
     return "".join("M" + " ".join(map(str, (ring + 0.5).astype(int).ravel().tolist())) + "Z" for ring in rings)
 
 
-def _set(number: int, name: str, network: Network, frame: Frame, tiles: dict[int, Pixels]) -> dict[str, Any]:
+def _set(number: int, name: str, network: Network, tiles: dict[int, Pixels]) -> dict[str, Any]:
     columns = min(len(tiles), SHEET_COLUMNS)
-    stack = np.pad([tiles[copy] for copy in range(len(tiles))], [(0, -len(tiles) % columns), (0, 0), (0, 0), (0, 0)])
-    sheet = stack.reshape(-1, columns, *stack.shape[1:]).swapaxes(1, 2).reshape(-1, columns * frame.size[0], 3)
+    size = tiles[0].shape[1::-1]
+    stack = np.pad([cv2.resize(tiles[copy], size) for copy in range(len(tiles))], [(0, -len(tiles) % columns), (0, 0), (0, 0), (0, 0)])
+    sheet = stack.reshape(-1, columns, *stack.shape[1:]).swapaxes(1, 2).reshape(-1, columns * size[0], 3)
     colour = "#{:02x}{:02x}{:02x}".format(*drawing.colour(number))
-    return {"name": name, "network": network, "colour": colour, "size": frame.size, "sheet": _uri(sheet)}
+    return {"name": name, "network": network, "colour": colour, "size": size, "sheet": _uri(sheet)}
 
 
-def _maps(network: Network, frame: Frame) -> list[dict[str, Any]]:
-    grids = (np.nan_to_num(frame.places(each, (GRID, GRID)) + 0.5).round(1) for each in network.instances)
-    return [{"image": each.image, "nodes": grid.ravel().tolist()} for each, grid in zip(network.instances, grids, strict=True)]
+def _maps(network: Network, frames: dict[int, Frame]) -> list[dict[str, Any]]:
+    grids = (np.nan_to_num(frames[each.view].places(each, (GRID, GRID)) + 0.5).round(1) for each in network.instances)
+    return [{"image": each.image, "view": each.view, "nodes": grid.ravel().tolist()} for each, grid in zip(network.instances, grids, strict=True)]

@@ -55,6 +55,8 @@ class Instance(Record):
     picture: Picture = field(repr=False)
     #: The map from its network's frame, packed as `docs/formats.md` says.
     warp: NDArray[np.float32] = field(repr=False)
+    #: After `find`, which of its object's views matched best. That view is its frame.
+    view: int = field(default=0, repr=False)
 
     @property
     def mask(self) -> NDArray[np.bool_]:
@@ -82,6 +84,11 @@ class Instance(Record):
         """The inverse of `to_frame`."""
         given = checks.array("points", points, (None, 2), np.float32)
         return _core.Warp(self.warp).picture_from_frame(given).astype(np.float64)
+
+    def carry(self, points: ArrayLike, target: "Instance") -> NDArray[np.float64]:
+        """The same places on another copy, even for points off this one; NaN if the frames differ."""
+        carried = target.from_frame(self.to_frame(points))
+        return carried if self.view == target.view else np.full_like(carried, np.nan)
 
     def contains(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Whether each of (N, 2) points lies on it, to within the accuracy of its outline."""
@@ -135,7 +142,7 @@ class Network(Record):
         result is where the point would be.
         """
         start, end = self._ends(source, target)
-        return np.where(start.contains(points)[:, None], end.from_frame(start.to_frame(points)), np.nan)
+        return np.where(start.contains(points)[:, None], start.carry(points, end), np.nan)
 
     def transfer_polygon(self, polygon: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
         """Carries (N, 2) corners, which may overhang the source; NaN if the polygon misses it."""
@@ -160,7 +167,7 @@ class Network(Record):
         start, end = self._ends(source, target)
         pixels = start.pixels()
         field = np.full((*start.picture.size[::-1], 2), np.nan, np.float32)
-        field[pixels[:, 1], pixels[:, 0]] = end.from_frame(start.to_frame(pixels)) - pixels
+        field[pixels[:, 1], pixels[:, 0]] = start.carry(pixels, end) - pixels
         return field
 
     def compare(self) -> "Comparison":

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TypeVar
 
@@ -29,6 +29,10 @@ class Runner:
     threads: int
     workers: _core.Workers
     progress: Progress
+
+    def quiet(self) -> "Runner":
+        """The same, reporting nothing."""
+        return replace(self, progress=lambda *_: None)
 
     @contextmanager
     def stage(self, name: str) -> Iterator[Callable[[int, int], object]]:

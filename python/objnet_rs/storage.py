@@ -79,7 +79,7 @@ def _describe(network: Network, arrays: _Arrays) -> dict[str, Any]:
         "score": network.score,
         "lattice": None if network.lattice is None else network.lattice.tolist(),
         "instances": [
-            {"image": each.image, "box": each.box, "score": each.score, "mirrored": each.mirrored, "warp_rows": len(each.warp)}
+            {"image": each.image, "box": each.box, "score": each.score, "mirrored": each.mirrored, "warp_rows": len(each.warp), "view": each.view}
             for each in network.instances
         ],
         "links": [
@@ -138,7 +138,7 @@ class _Reader:
         warp = self._take("warps", entry["warp_rows"], 2)
         _core.Warp(warp)
         crop, box = bits.reshape(height, width).view(bool), (x, y, width, height)
-        return Instance(image, box, float(entry["score"]), bool(entry["mirrored"]), crop, picture, warp)
+        return Instance(image, box, float(entry["score"]), bool(entry["mirrored"]), crop, picture, warp, int(entry["view"]))
 
     def _link(self, entry: dict[str, Any], instances: int) -> Link:
         source, target = (range(instances).index(entry[end]) for end in ("source", "target"))

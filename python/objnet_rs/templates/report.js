@@ -40,7 +40,10 @@ function mark(event) {
   document.querySelector(".marked")?.classList.remove("marked");
   if (target) {
     const [u, v] = spotUnder(event, target);
-    for (const copy of MAPS[target.dataset.set]) dots[copy.image] += `M${toPicture(copy.nodes, u, v)}h0`;
+    const copies = MAPS[target.dataset.set];
+    for (const copy of copies.filter((other) => other.view === copies[target.dataset.copy].view)) {
+      dots[copy.image] += `M${toPicture(copy.nodes, u, v)}h0`;
+    }
     const section = document.getElementById(`set${target.dataset.set}`);
     section.classList.add("marked");
     section.style.cssText = `--u: ${100 * u}%; --v: ${100 * v}%`;

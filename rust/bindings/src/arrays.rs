@@ -8,7 +8,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 /// The greatest coordinate or axis of a region, in pixels; the triangulation's own limit.
-const MAX_COORDINATE: f32 = 131_072.0;
+pub const MAX_COORDINATE: f32 = 131_072.0;
 /// The shortest axis of a region, in pixels; below it, its inverse is mostly rounding.
 const MIN_AXIS: f32 = 1e-3;
 

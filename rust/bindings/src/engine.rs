@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 
 use crate::arrays::require;
 use crate::pictures::{Features, Pyramid};
-use crate::results::{Matches, Network};
+use crate::results::{Instance, Matches, Network};
 use crate::workers::Workers;
 
 /// Read from the attributes of Python's `Parameters`, which checks their ranges.
@@ -16,6 +16,7 @@ pub struct Parameters {
     partners: usize,
     seed_distance: f32,
     reserve_distance: f32,
+    cluster_seeds: bool,
     mirrored: bool,
     expansion_share: f32,
     photometric_weight: f32,
@@ -38,6 +39,7 @@ impl Parameters {
         GrowthOptions {
             search,
             seed_distance,
+            cluster_seeds: self.cluster_seeds,
             expansion_share,
             photometric_weight,
             expansion_spread,
@@ -111,12 +113,52 @@ pub fn assemble(
     seed: u64,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(Vec<Py<Network>>, Vec<[usize; 2]>)> {
-    let pictures: Vec<_> = pictures.iter().map(|pyramid| &pyramid.get().0).collect();
-    let solutions: Vec<_> = solutions.iter().map(|solution| &solution.get().0).collect();
-    let numbers = solutions.iter().flat_map(|solution| solution.pictures);
-    require(numbers.max().is_none_or(|last| last < pictures.len()), "a solution names a missing picture")?;
+    let (pictures, solutions) = borrow(&pictures, &solutions)?;
     let options = parameters.networks(seed);
     let assembly = workers
         .run(py, progress, |watch| objnet_networks::assemble(&pictures, &solutions, options, watch))?;
     Ok((Network::all(py, assembly.networks)?, assembly.scenes))
+}
+
+/// Each sighting's view and instance. The views come first in `pictures`, one for each of `objects`.
+#[pyfunction]
+pub fn recognise(
+    py: Python,
+    workers: &Workers,
+    pictures: Vec<Py<Pyramid>>,
+    objects: Vec<usize>,
+    solutions: Vec<Py<Solution>>,
+    parameters: Parameters,
+) -> PyResult<Vec<(usize, Py<Instance>)>> {
+    let (pictures, solutions) = borrow(&pictures, &solutions)?;
+    require(solutions.iter().all(|solution| solution.pictures[0] < objects.len()), "a view has no object")?;
+    let options = parameters.networks(0);
+    let found = workers
+        .run(py, None, |watch| objnet_networks::recognise(&pictures, &objects, &solutions, options, watch))?;
+    found.into_iter().map(|sighting| Ok((sighting.view, Instance::new(py, sighting.instance)?))).collect()
+}
+
+#[pyfunction]
+pub fn correspondences(
+    py: Python,
+    workers: &Workers,
+    pictures: Vec<Py<Pyramid>>,
+    solution: Py<Solution>,
+    parameters: Parameters,
+) -> PyResult<Vec<Matches>> {
+    let (pictures, solutions) = borrow(&pictures, std::slice::from_ref(&solution))?;
+    let options = parameters.networks(0);
+    let found = workers
+        .run(py, None, |watch| objnet_networks::correspondences(&pictures, solutions[0], options, watch))?;
+    Ok(found.iter().map(|matches| Matches::new(py, matches)).collect())
+}
+
+fn borrow<'a>(
+    pictures: &'a [Py<Pyramid>],
+    solutions: &'a [Py<Solution>],
+) -> PyResult<(Vec<&'a objnet_imaging::Pyramid>, Vec<&'a objnet_growth::Solution>)> {
+    let solutions: Vec<_> = solutions.iter().map(|solution| &solution.get().0).collect();
+    let numbers = solutions.iter().flat_map(|solution| solution.pictures);
+    require(numbers.max().is_none_or(|last| last < pictures.len()), "a solution names a missing picture")?;
+    Ok((pictures.iter().map(|pyramid| &pyramid.get().0).collect(), solutions))
 }

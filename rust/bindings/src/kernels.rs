@@ -1,10 +1,9 @@
 //! The engine's own kernels, for researchers and for the property tests.
 
 use glam::{Vec2, Vec3A};
-use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{PyArray1, PyReadonlyArray1};
 use objnet_growth::{Match, merge};
 use objnet_imaging::{Patch, colour_distance, dissimilarity, ncc};
-use objnet_linkage::Edge;
 use pyo3::prelude::*;
 
 use crate::arrays::{Regions, read_matches, require};
@@ -123,20 +122,4 @@ pub fn photometric<'py>(
         dissimilarity(ncc(&head, &tail), colour_distance(&head, &tail, Vec3A::ONE))
     };
     Ok(PyArray1::from_iter(heads.py(), read_matches(&heads, &tails)?.into_iter().map(measure)))
-}
-
-#[pyfunction]
-pub fn single_linkage(distances: PyReadonlyArray2<f64>) -> PyResult<Vec<[f64; 4]>> {
-    let distances = distances.as_array();
-    require(
-        distances.is_square() && !distances.iter().any(|entry| entry.is_nan()),
-        "distances must be square, without NaN",
-    )?;
-    let upper =
-        distances.indexed_iter().filter(|((row, column), distance)| row < column && distance.is_finite());
-    let edges = upper.map(|(items, &distance)| Edge { items: items.into(), distance }).collect();
-    let merges = objnet_linkage::single_linkage(distances.nrows(), edges).merges.into_iter();
-    Ok(merges
-        .map(|merge| [merge.clusters[0] as f64, merge.clusters[1] as f64, merge.height, merge.size as f64])
-        .collect())
 }

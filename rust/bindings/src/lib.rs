@@ -4,6 +4,7 @@
 //! array can make the engine panic; a bad one raises `ValueError`.
 
 mod arrays;
+mod clustering;
 mod engine;
 mod kernels;
 mod pictures;
@@ -13,9 +14,11 @@ mod workers;
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
-    use crate::engine::{Solution, assemble, grow};
+    use crate::clustering::{agglomerate, cluster_matches, cut, projection_distances};
     #[pymodule_export]
-    use crate::kernels::{Cluster, Triangulation, photometric, single_linkage};
+    use crate::engine::{Solution, assemble, correspondences, grow, recognise};
+    #[pymodule_export]
+    use crate::kernels::{Cluster, Triangulation, photometric};
     #[pymodule_export]
     use crate::pictures::{Features, Pyramid};
     #[pymodule_export]

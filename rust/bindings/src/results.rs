@@ -92,7 +92,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    fn new(py: Python, instance: objnet_networks::Instance) -> PyResult<Py<Self>> {
+    pub fn new(py: Python, instance: objnet_networks::Instance) -> PyResult<Py<Self>> {
         let objnet_networks::Instance { picture, mask, warp, score, mirrored } = instance;
         let crop = Array2::from_shape_fn((mask.size.y, mask.size.x), |(y, x)| {
             mask.strengths[y * mask.size.x + x] > 0

@@ -6,6 +6,7 @@
 
 mod energy;
 mod expansion;
+mod grouping;
 mod merge;
 mod options;
 mod proposal;

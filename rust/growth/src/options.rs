@@ -9,6 +9,8 @@ pub struct GrowthOptions {
     pub search: SearchOptions,
     /// Seeds beyond this distance are held in reserve.
     pub seed_distance: f32,
+    /// Whether seeds are chosen and ordered by correspondence clustering.
+    pub cluster_seeds: bool,
     /// `Q_e`: the least share of a cluster's proposals that are expansions, not merges.
     pub expansion_share: f32,
     /// `λ_p`: the weight of the photometric energy.

@@ -9,6 +9,7 @@ use objnet_imaging::{PATCH_RADIUS, Pyramid};
 use objnet_watch::Watch;
 use rayon::prelude::*;
 
+use crate::grouping::promising;
 use crate::seeds::find_seeds;
 use crate::state::{Newcomer, Placed, State};
 use crate::{Expansion, Features, GrowthOptions, Match, Seed, Territory, Views};
@@ -131,9 +132,10 @@ impl SubProblem<'_> {
         let starts = self.starts(&seeds);
         self.watch.plan(starts.len());
         let mut state = State::new(self.options);
-        for batch in starts.chunks(SEEDS_PER_BATCH).take_while(|_| !self.watch.is_cancelled()) {
+        let batch_size = if self.options.cluster_seeds { usize::MAX } else { SEEDS_PER_BATCH };
+        for batch in starts.chunks(batch_size).take_while(|_| !self.watch.is_cancelled()) {
             let fresh = batch.par_iter().filter(|start| is_needed(&state, start));
-            let mut waiting: Vec<Start> = fresh.filter_map(|start| self.settle(start)).collect();
+            let mut waiting = self.choose(fresh.filter_map(|start| self.settle(start)).collect());
             while !waiting.is_empty() && !self.watch.is_cancelled() {
                 let wave = next_wave(&mut waiting, &state);
                 let newcomers: Vec<_> =
@@ -196,10 +198,23 @@ impl SubProblem<'_> {
         Views { head: self.pair[start.sides[0]].pyramid, tail: self.pair[start.sides[1]].pyramid }
     }
 
-    fn settle(&self, start: &Start) -> Option<Start> {
+    fn settle(&self, start: &Start) -> Option<(Start, f32)> {
+        (!self.watch.is_cancelled()).then_some(())?;
         let views = self.views(start);
         let (regions, ncc) = views.is_plausible(&start.regions).then(|| views.settle(start.regions))??;
-        (ncc >= self.options.min_correlation - SEED_LENIENCE).then_some(Start { regions, ..*start })
+        (ncc >= self.options.min_correlation - SEED_LENIENCE).then_some((Start { regions, ..*start }, ncc))
+    }
+
+    /// Those of the settled seeds, given with their NCC, that are to be grown.
+    fn choose(&self, settled: Vec<(Start, f32)>) -> Vec<Start> {
+        if !self.options.cluster_seeds {
+            return settled.into_iter().map(|entry| entry.0).collect();
+        }
+        let as_given =
+            |start: &Start| if start.sides[0] == 0 { start.regions } else { start.regions.reversed() };
+        let seeds: Vec<_> = settled.iter().map(|(start, ncc)| (as_given(start), *ncc)).collect();
+        let chosen = promising(&seeds, self.pair[1].pyramid.diagonal(), self.sides[1] == 0, self.watch);
+        chosen.into_iter().map(|number| settled[number].0).collect()
     }
 
     fn expand(&self, start: &Start, state: &State) -> Newcomer {

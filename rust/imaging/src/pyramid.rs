@@ -119,6 +119,7 @@ pub struct Pyramid {
     bounds: Bounds,
     /// Row by row, whether each pixel counts; `None` if all do.
     visible: Option<Vec<bool>>,
+    visible_area: f32,
     grey: bool,
 }
 
@@ -146,13 +147,15 @@ impl Pyramid {
             levels,
             size: [width, height],
             visible: None,
+            visible_area: (width * height) as f32,
             grey,
         }
     }
 
     /// This picture with only the pixels of `visible`, one flag for each.
     pub fn masked(self, visible: Option<Vec<bool>>) -> Self {
-        Self { visible, ..self }
+        let count = |visible: &Vec<bool>| visible.iter().filter(|&&flag| flag).count() as f32;
+        Self { visible_area: visible.as_ref().map_or(self.visible_area, count), visible, ..self }
     }
 
     /// The picture as given.
@@ -185,6 +188,11 @@ impl Pyramid {
             visible[pixel.y * self.size[0] + pixel.x]
         };
         self.bounds.padded(0.5).contains(point) && self.visible.as_ref().is_none_or(is_visible)
+    }
+
+    /// The number of pixels that are not ignored.
+    pub fn visible_area(&self) -> f32 {
+        self.visible_area
     }
 
     /// The diagonal in pixels.

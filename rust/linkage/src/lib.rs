@@ -1,12 +1,20 @@
-//! Agglomerative clustering over a sparse set of distances.
+//! Agglomerative clustering over a sparse set of distances, and with it agglomerative
+//! correspondence clustering (Cho, Lee and Lee, ICCV 2009).
 
+mod acc;
+mod agglomerate;
+mod conflicts;
+mod correspondence;
 mod forest;
-mod single;
+mod frames;
+mod neighbours;
 
+pub use acc::{ClusterOptions, cluster_matches};
+pub use agglomerate::{Linkage, agglomerate};
+pub use correspondence::Correspondence;
 pub use forest::Forest;
-pub use single::single_linkage;
 
-/// The distance between two items. Pairs that are not listed are infinitely far apart.
+/// The distance between two items.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     /// The two items.
@@ -31,7 +39,7 @@ pub struct Merge {
 pub struct Dendrogram {
     /// The number of items.
     pub items: usize,
-    /// The steps, in order; fewer than `items - 1` if some items are infinitely far apart.
+    /// The steps, in order; up to `items - 1`. Under partial linkage their heights need not rise.
     pub merges: Vec<Merge>,
 }
 

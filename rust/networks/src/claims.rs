@@ -1,13 +1,15 @@
 //! Which copy has matched each place of each picture.
 
 use glam::Vec2;
-use objnet_geometry::{Hull, Raster, Region, share};
-use objnet_imaging::Pyramid;
+use objnet_geometry::{Bounds, Hull, Raster, Region, share};
+use rustc_hash::FxHashMap;
 
 use crate::footprint::{Footprint, stamp};
 
 /// Pixels between nodes: half the smallest patch's radius.
 const STEP: f32 = 4.0;
+/// Pixels across a tile. Only claimed tiles are stored, so a large collection costs little.
+const TILE: f32 = 128.0;
 
 /// A copy, by the number of its set and its number there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,43 +19,35 @@ pub struct Owner {
 }
 
 /// The first claim on a place stands.
-#[derive(Clone)]
-pub struct Claims(Vec<Raster<Option<Owner>>>);
+#[derive(Default)]
+pub struct Claims(FxHashMap<(usize, u32, u32), Raster<Option<Owner>>>);
 
 impl Claims {
-    /// No claims yet.
-    pub fn new(pictures: &[&Pyramid]) -> Self {
-        Self(pictures.iter().map(|picture| Raster::covering(picture.bounds(), STEP, None)).collect())
-    }
-
     /// Gives `owner` whatever is free under `regions`.
     pub fn claim(&mut self, picture: usize, regions: impl Iterator<Item = Region>, owner: Owner) {
-        for region in regions {
-            stamp(&mut self.0[picture], region, |node| *node = node.or(Some(owner)));
-        }
-    }
-
-    /// Gives `owner` whatever is free inside `hull`, or within `margin` pixels of it.
-    pub fn claim_hull(&mut self, picture: usize, hull: &Hull, margin: f32, owner: Owner) {
-        let nodes = &mut self.0[picture];
-        for (index, _) in
-            nodes.nodes_in(hull.bounds().padded(margin)).filter(|&(_, node)| hull.depth(node) >= -margin)
-        {
-            nodes.values[index].get_or_insert(owner);
-        }
+        self.paint(picture, regions, |node| node.or(Some(owner)));
     }
 
     /// Frees what `owner` has claimed under `regions`.
     pub fn release(&mut self, picture: usize, regions: impl Iterator<Item = Region>, owner: Owner) {
-        for region in regions {
-            stamp(&mut self.0[picture], region, |node| *node = node.filter(|&holder| holder != owner));
-        }
+        self.paint(picture, regions, |node| node.filter(|&holder| holder != owner));
+    }
+
+    /// Gives `owner` whatever is free inside `hull`, or within `margin` pixels of it, up to `limits`.
+    pub fn claim_hull(&mut self, picture: usize, hull: &Hull, margin: f32, limits: Bounds, owner: Owner) {
+        let bounds = hull.bounds().padded(margin).clipped(limits);
+        self.each_tile(picture, bounds, |tile| {
+            for (index, _) in tile.nodes_in(bounds).filter(|&(_, node)| hull.depth(node) >= -margin) {
+                tile.values[index].get_or_insert(owner);
+            }
+        });
     }
 
     /// The copy at `point`, if any.
     #[inline]
     pub fn owner(&self, picture: usize, point: Vec2) -> Option<Owner> {
-        self.0[picture].get(point).flatten()
+        let tile = (point / TILE).as_uvec2();
+        self.0.get(&(picture, tile.x, tile.y))?.get(point)?
     }
 
     /// The share of `footprint` that is claimed.
@@ -67,5 +61,30 @@ impl Claims {
         let middle = owners.len() / 2;
         let candidate = *owners.select_nth_unstable(middle).1;
         candidate.filter(|_| share(owners, |owner| owner == candidate) > 0.5)
+    }
+
+    fn paint(
+        &mut self,
+        picture: usize,
+        regions: impl Iterator<Item = Region>,
+        change: impl Fn(Option<Owner>) -> Option<Owner>,
+    ) {
+        for region in regions {
+            let bounds = Bounds::around(region.centre, region.radius());
+            self.each_tile(picture, bounds, |tile| stamp(tile, region, |node| *node = change(*node)));
+        }
+    }
+
+    fn each_tile(
+        &mut self,
+        picture: usize,
+        bounds: Bounds,
+        mut work: impl FnMut(&mut Raster<Option<Owner>>),
+    ) {
+        let (first, last) = ((bounds.min / TILE).as_uvec2(), (bounds.max / TILE).as_uvec2());
+        for (x, y) in (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| (x, y))) {
+            let nodes = Bounds::around((Vec2::new(x as f32, y as f32) + 0.5) * TILE, 0.5 * (TILE - STEP));
+            work(self.0.entry((picture, x, y)).or_insert_with(|| Raster::covering(nodes, STEP, None)));
+        }
     }
 }

@@ -4,13 +4,14 @@
 //! chains a logo to its pack and so one product to another, which is why a family only nominates
 //! copies: each is then verified against its set.
 
-use objnet_linkage::{Edge, Forest, single_linkage};
+use objnet_linkage::{Edge, Forest, Linkage, agglomerate};
+use objnet_watch::Watch;
 use rayon::prelude::*;
 
 use crate::link::{EndIndex, Link};
 
 /// The links, by family.
-pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32) -> Forest {
+pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32, watch: &Watch) -> Forest {
     let edges_from = |(number, end): (usize, usize)| {
         let ours = &links[number].ends[end];
         let later = index
@@ -23,6 +24,10 @@ pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32) -> Forest {
             Edge { items: [number, other], distance: f64::from(1.0 - overlap) }
         })
     };
-    let edges = (0..2 * links.len()).into_par_iter().flat_map_iter(|k| edges_from((k / 2, k % 2))).collect();
-    single_linkage(links.len(), edges).cut(f64::from(1.0 - min_overlap))
+    let limit = f64::from(1.0 - min_overlap);
+    let all = (0..2 * links.len()).into_par_iter().flat_map_iter(|k| edges_from((k / 2, k % 2)));
+    let mut edges: Vec<Edge> = all.filter(|edge| edge.distance <= limit).collect();
+    edges.sort_by(|a, b| a.items.cmp(&b.items).then(a.distance.total_cmp(&b.distance)));
+    edges.dedup_by_key(|edge| edge.items);
+    agglomerate(links.len(), &edges, Linkage::SINGLE, f64::INFINITY, limit, watch).cut(limit)
 }

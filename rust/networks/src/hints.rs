@@ -42,19 +42,6 @@ impl<'a> Pool<'a> {
         let priority =
             |link: &Link| link.evidence * if link.seams.len() >= 2 { PERIOD_PRIORITY } else { 1.0 };
         links.sort_by(|a, b| priority(b).total_cmp(&priority(a)));
-        if std::env::var("DBG").is_ok() {
-            for l in &links {
-                eprintln!(
-                    "link {} {} n {} ev {:.0} seams {} comp {}",
-                    l.ends[0].centroid().round(),
-                    l.ends[1].centroid().round(),
-                    l.matches.len(),
-                    l.evidence,
-                    l.seams.len(),
-                    l.composite
-                );
-            }
-        }
         let ends = EndIndex::new(&links, context.pictures.len());
         let mut seeds = vec![SpatialGrid::new(BUCKET); context.pictures.len()];
         for (solution, number) in solutions.iter().zip(0..) {
@@ -65,7 +52,7 @@ impl<'a> Pool<'a> {
                 }
             }
         }
-        let families = families(&links, &ends, context.options.min_overlap);
+        let families = families(&links, &ends, context.options.min_overlap, context.watch);
         let family_sizes = families.groups().iter().map(Vec::len).collect();
         Self { families: families.labels(), family_sizes, links, ends, solutions, seeds }
     }

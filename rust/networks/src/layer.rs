@@ -34,6 +34,7 @@ const SAME_MAP: f32 = 0.3;
 const MAX_PIECE: f32 = 0.6;
 
 /// Sets, in the order of their founding.
+#[derive(Default)]
 pub struct Layer {
     pub sets: Vec<Set>,
     /// The link that founded each.
@@ -47,25 +48,13 @@ pub struct Layer {
 }
 
 impl Layer {
-    /// No set yet.
-    pub fn new(context: Context) -> Self {
-        let claims = Claims::new(context.pictures);
-        Self {
-            sets: Vec::new(),
-            founders: Vec::new(),
-            spans: claims.clone(),
-            claims,
-            best_strengths: vec![0.0; context.pictures.len()],
-        }
-    }
-
     /// Founds a set on each of `links`, strongest first, that the sets before it do not explain.
     pub fn found(links: impl Iterator<Item = usize>, pool: &Pool, context: Context) -> Self {
-        let mut layer = Self::new(context);
+        let mut layer = Self { best_strengths: vec![0.0; context.pictures.len()], ..Self::default() };
         for number in links.take_while(|_| !context.watch.is_cancelled()) {
             if let Some(set) = layer.found_on(number, pool, context) {
                 layer.founders.push(number);
-                layer.add(set);
+                layer.add(set, context);
             }
         }
         layer
@@ -81,13 +70,14 @@ impl Layer {
         Some([holder(0)?, holder(1)?])
     }
 
-    fn add(&mut self, set: Set) {
+    fn add(&mut self, set: Set, context: Context) {
         for (number, copy) in set.copies.iter().enumerate() {
             let outline = set.extent.corners().iter().map(|&corner| copy.warp.picture_from_frame(corner));
             self.spans.claim_hull(
                 copy.picture,
                 &Hull::of(outline),
                 SPAN_MARGIN * copy.place.size(),
+                context.pictures[copy.picture].bounds(),
                 set.owner(number),
             );
         }

@@ -23,6 +23,7 @@ mod network;
 mod periodicity;
 mod periods;
 mod rails;
+mod recognition;
 mod reliability;
 mod search;
 mod segment;
@@ -31,13 +32,14 @@ mod symmetry;
 mod variant;
 mod warp;
 
-use objnet_growth::{GrowthOptions, Solution};
+use objnet_growth::{GrowthOptions, Match, Solution};
 use objnet_imaging::Pyramid;
 use objnet_watch::Watch;
 use rayon::prelude::*;
 
 pub use mask::Mask;
 pub use network::{Correspondence, Instance, Network};
+pub use recognition::{Sighting, recognise};
 pub use warp::Warp;
 
 /// What makes a link reliable, and when links join. The defaults are in Python's `Parameters`.
@@ -70,6 +72,23 @@ pub(crate) struct Context<'a> {
     pictures: &'a [&'a Pyramid],
     options: NetworkOptions,
     watch: &'a Watch,
+}
+
+/// The matches of each reliable cluster of a sub-problem, from its first picture; strongest first.
+pub fn correspondences(
+    pictures: &[&Pyramid],
+    solution: &Solution,
+    options: NetworkOptions,
+    watch: &Watch,
+) -> Vec<Vec<Match>> {
+    let context = Context { pictures, options, watch };
+    let links = solution
+        .clusters
+        .par_iter()
+        .filter_map(|cluster| recognition::from_view(cluster, solution.pictures[0], context));
+    let mut links: Vec<_> = links.filter(|link| link.evidence >= options.min_evidence).collect();
+    links.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    links.into_iter().map(|link| link.matches.into_iter().filter(Match::is_firm).collect()).collect()
 }
 
 /// Turns the sub-problems' solutions into networks.

@@ -86,6 +86,20 @@ impl Mask {
         }
     }
 
+    /// The pixels of either mask.
+    pub(crate) fn union(&self, other: &Self) -> Self {
+        let corner = self.corner.min(other.corner);
+        let size = (self.corner + self.size).max(other.corner + other.size) - corner;
+        let mut union = Self { corner, size, strengths: vec![0; size.element_product()] };
+        for (pixel, &strength) in
+            [self, other].into_iter().flat_map(|mask| mask.pixels().zip(&mask.strengths))
+        {
+            let offset = union.offset(pixel);
+            union.strengths[offset] = union.strengths[offset].max(strength);
+        }
+        union
+    }
+
     /// The smallest crop that holds the same pixels; `None` if there are none.
     pub(crate) fn trimmed(&self) -> Option<Self> {
         let set = self.pixels().zip(&self.strengths).filter(|(_, strength)| **strength > 0);

@@ -145,7 +145,7 @@ fn encloses(mask: &Mask, copy: &Copy) -> bool {
     share(&copy.place.points, |&point| mask.contains(point)) >= MIN_ENCLOSED
 }
 
-fn score(evidence: f32) -> f32 {
+pub(crate) fn score(evidence: f32) -> f32 {
     evidence / (evidence + HALF_SCORE_EVIDENCE)
 }
 

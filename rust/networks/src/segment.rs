@@ -19,7 +19,7 @@ const OUTLINE_COST: f32 = 6.0;
 const MIN_OUTLINE_COST: f32 = 0.6;
 /// The colour step between nodes, in levels, that halves the cost.
 const HALF_COST_CONTRAST: f32 = 14.0;
-/// The log odds beyond a seam or on the canvas's rim, where the object cannot be.
+/// The log odds where the object cannot be.
 const BARRED_ODDS: f32 = -20.0;
 /// Integer capacities for each unit of log odds.
 const PRECISION: f32 = 16.0;
@@ -41,11 +41,12 @@ pub fn masks(set: &Set, claims: &Claims, context: Context) -> Vec<Option<Mask>> 
     let others: Vec<View> = best.par_iter().map(|&number| view(number)).collect();
     let panel: Vec<(usize, &View)> =
         [(0, &frame)].into_iter().chain(best.iter().copied().zip(&others)).collect();
+    let barred = barred(set, &frame);
     let judge = |number: usize, view: &View| {
         let witnesses: Vec<&View> =
             panel.iter().filter(|w| w.0 != number).map(|w| w.1).take(WITNESSES).collect();
         let odds = canvas.depths.with(log_odds(&canvas, view, &witnesses));
-        Verdict { chosen: outline(set, view, &odds), sureness: sureness(&odds, &canvas) }
+        Verdict { chosen: outline(view, &odds, &barred), sureness: sureness(&odds, &canvas) }
     };
     let verdicts: Vec<Verdict> = panel.par_iter().map(|&(number, view)| judge(number, view)).collect();
     let usual = usual_shape(&verdicts);
@@ -62,6 +63,17 @@ pub fn masks(set: &Set, claims: &Claims, context: Context) -> Vec<Option<Mask>> 
         }
     };
     (0..set.copies.len()).into_par_iter().with_max_len(1).map(mask).collect()
+}
+
+/// The nodes where the object cannot be: on the canvas's rim, beyond a seam, or off a known view.
+fn barred(set: &Set, frame: &View) -> Vec<bool> {
+    let inner = frame.sights.bounds().padded(-0.5 * frame.sights.step);
+    let is_barred = |(node, &sight)| {
+        !inner.contains(node)
+            || set.seams.iter().any(|seam| seam.beyond(node) > 0.0)
+            || (set.is_framed && sight == Sight::Nothing)
+    };
+    frame.sights.positions().zip(&frame.sights.values).map(is_barred).collect()
 }
 
 /// What one copy's nodes show, before it is compared with the usual shape.
@@ -114,12 +126,8 @@ fn sureness(odds: &Raster<f32>, canvas: &Canvas) -> Raster<f32> {
 }
 
 /// The nodes on the object: the best trade of odds against an outline that follows edges.
-fn outline(set: &Set, view: &View, odds: &Raster<f32>) -> Raster<bool> {
-    let inner = odds.bounds().padded(-0.5 * odds.step);
-    let gain = |(node, &odds): (_, &f32)| {
-        let barred = !inner.contains(node) || set.seams.iter().any(|seam| seam.beyond(node) > 0.0);
-        (PRECISION * if barred { BARRED_ODDS } else { odds }) as i32
-    };
+fn outline(view: &View, odds: &Raster<f32>, barred: &[bool]) -> Raster<bool> {
+    let gain = |(&barred, &odds): (&bool, &f32)| (PRECISION * if barred { BARRED_ODDS } else { odds }) as i32;
     let cost = |k: usize, other: usize| match view.colours.get(other) {
         Some(colour)
             if view.sights.values[k] != Sight::Nothing && view.sights.values[other] != Sight::Nothing =>
@@ -129,7 +137,7 @@ fn outline(set: &Set, view: &View, odds: &Raster<f32>) -> Raster<bool> {
         }
         _ => 0,
     };
-    let gains: Vec<i32> = odds.positions().zip(&odds.values).map(gain).collect();
+    let gains: Vec<i32> = barred.iter().zip(&odds.values).map(gain).collect();
     let costs: Vec<[i32; 2]> = (0..gains.len()).map(|k| [cost(k, k + 1), cost(k, k + odds.width)]).collect();
     let mut chosen = odds.with(best_set(odds.width, &gains, &costs));
     tidy(&mut chosen, &view.sights.values);

@@ -61,6 +61,8 @@ pub struct Set {
     pub seams: Vec<Seam>,
     /// How far the founding copies look alike, at least roughly.
     pub extent: Hull,
+    /// Whether the frame is a known view, so that the object ends where that view does.
+    pub is_framed: bool,
 }
 
 impl Set {
@@ -68,7 +70,8 @@ impl Set {
     pub fn new(number: u32, link: &Link, partner: Copy, extent: Hull, claims: &mut Claims) -> Self {
         let frame = Copy::at_frame(link.pictures[0], link.matches.iter().copied(), link.evidence);
 
-        let mut set = Self { number, copies: Vec::new(), seams: link.seams.clone(), extent };
+        let mut set =
+            Self { number, copies: Vec::new(), seams: link.seams.clone(), extent, is_framed: false };
         [frame, partner].into_iter().for_each(|copy| set.admit(copy, claims));
         set
     }

@@ -1,0 +1,183 @@
+//! Agglomerative correspondence clustering, with no dense matrix.
+//!
+//! Matches that agree with none of their nearest neighbours are dropped. Where the rest are dense,
+//! one stands for the others close by. Those are merged under the linkage, on the distances that
+//! are short enough to matter. `docs/clustering.md` says where each step can change the answer.
+
+use std::cmp::Reverse;
+
+use objnet_watch::Watch;
+use rayon::prelude::*;
+
+use crate::conflicts::Taken;
+use crate::neighbours::{JointIndex, place};
+use crate::{Correspondence, Edge, Forest, Linkage, agglomerate, frames};
+
+/// The nearest matches that are asked for a frame, and for agreement.
+const NEIGHBOURS: usize = 12;
+/// Distances are capped at this many thresholds, and those at the cap are not stored.
+const FAR: f32 = 3.0;
+/// Up to this many agreeing matches, every pair is measured.
+const MAX_EXACT: usize = 400;
+/// Beyond, a match stands for those within this many thresholds that agree with it,
+const STAND_IN_RADIUS: f32 = 2.5;
+/// and is measured only against this many of the nearest that stand.
+const MAX_PARTNERS: usize = 96;
+/// Within one picture, a match shorter than this many pixels is the identity.
+const MIN_SHIFT: f32 = 5.0;
+
+/// How to cluster. The defaults are in Python's `cluster_matches`.
+#[derive(Clone, Copy, Debug)]
+pub struct ClusterOptions {
+    /// How far apart two clusters are.
+    pub linkage: Linkage,
+    /// Merging stops beyond this many pixels.
+    pub threshold: f32,
+    /// Clusters with fewer matches are outliers.
+    pub min_size: usize,
+    /// Whether a point may be in only one cluster; within a cluster it never has two partners.
+    pub one_to_one: bool,
+    /// Whether both ends lie in one picture, so that a match and its reverse are one.
+    pub same_picture: bool,
+}
+
+/// The cluster of each match, the largest being 0; `None` for an outlier.
+pub fn cluster_matches(
+    given: &[Correspondence],
+    options: ClusterOptions,
+    watch: &Watch,
+) -> Vec<Option<usize>> {
+    let mut matches = given.to_vec();
+    matches.extend(given.iter().filter(|_| options.same_picture).map(Correspondence::reversed));
+    let mut forest = Forest::new(matches.len());
+    let distinct = distinct(&matches, options, &mut forest);
+    let closeness = measure(&mut matches, &distinct, watch);
+    let mut agreeing: Vec<usize> =
+        distinct.into_iter().filter(|&k| closeness[k] <= options.threshold).collect();
+    agreeing.sort_by(|&a, &b| closeness[a].total_cmp(&closeness[b]));
+    let standing = stand_ins(&matches, &agreeing, options.threshold, &mut forest);
+    let far = FAR * options.threshold;
+    let edges = edges(&standing.iter().map(|&k| matches[k]).collect::<Vec<_>>(), far, watch);
+    let tree =
+        agglomerate(standing.len(), &edges, options.linkage, far.into(), options.threshold.into(), watch);
+    for group in tree.cut(f64::INFINITY).groups() {
+        group.iter().for_each(|&member| forest.join(standing[group[0]], standing[member]));
+    }
+    for number in (0..given.len()).filter(|_| options.same_picture) {
+        forest.join(number, number + given.len());
+    }
+    label(given, forest, &closeness, options)
+}
+
+/// One of each set of exact duplicates, which are joined in `forest`; no identity match.
+fn distinct(matches: &[Correspondence], options: ClusterOptions, forest: &mut Forest) -> Vec<usize> {
+    let key = |k: usize| {
+        (
+            place(&matches[k]).map(f32::to_bits),
+            matches[k].maps.map(|m| m[0].to_cols_array().map(f32::to_bits)),
+        )
+    };
+    let moves = |&k: &usize| {
+        !options.same_picture || matches[k].points[0].distance(matches[k].points[1]) >= MIN_SHIFT
+    };
+    let mut order: Vec<usize> = (0..matches.len()).filter(moves).collect();
+    order.sort_by_cached_key(|&k| key(k));
+    let first = |run: &[usize]| {
+        run.iter().for_each(|&k| forest.join(run[0], k));
+        run[0]
+    };
+    order.chunk_by(|&a, &b| key(a) == key(b)).map(first).collect()
+}
+
+/// Estimates the missing maps, and returns each match's distance to its closest neighbour.
+fn measure(matches: &mut [Correspondence], members: &[usize], watch: &Watch) -> Vec<f32> {
+    let index = JointIndex::new(matches, members.iter().copied());
+    let survey = |&k: &usize| {
+        let others = index.nearest(&matches[k]).filter(|&other| other != k);
+        let near: Vec<usize> = others.take(if watch.is_cancelled() { 0 } else { NEIGHBOURS }).collect();
+        (matches[k].maps.or_else(|| frames::estimate(&matches[k], near.iter().map(|&n| &matches[n]))), near)
+    };
+    let surveys: Vec<_> = members.par_iter().map(survey).collect();
+    members.iter().zip(&surveys).for_each(|(&k, survey)| matches[k].maps = survey.0);
+    let mut closeness = vec![f32::INFINITY; matches.len()];
+    for (&k, (_, near)) in members.iter().zip(&surveys) {
+        closeness[k] =
+            near.iter().map(|&other| matches[k].distance(&matches[other])).fold(f32::INFINITY, f32::min);
+    }
+    closeness
+}
+
+/// Those of `members` that stand for themselves; each of the others is joined to an earlier one.
+fn stand_ins(
+    matches: &[Correspondence],
+    members: &[usize],
+    threshold: f32,
+    forest: &mut Forest,
+) -> Vec<usize> {
+    if members.len() <= MAX_EXACT {
+        return members.to_vec();
+    }
+    let (index, mut placed) = (JointIndex::new(matches, members.iter().copied()), vec![false; matches.len()]);
+    let stands = |&k: &usize| {
+        if std::mem::replace(&mut placed[k], true) {
+            return false;
+        }
+        for other in index.within(&matches[k], STAND_IN_RADIUS * threshold) {
+            if !placed[other] && matches[k].distance(&matches[other]) <= 0.5 * threshold {
+                placed[other] = true;
+                forest.join(k, other);
+            }
+        }
+        true
+    };
+    members.iter().copied().filter(stands).collect()
+}
+
+fn edges(matches: &[Correspondence], far: f32, watch: &Watch) -> Vec<Edge> {
+    let index = (matches.len() > MAX_EXACT).then(|| JointIndex::new(matches, 0..matches.len()));
+    let from = |k: usize| {
+        let partners: Vec<usize> = match &index {
+            _ if watch.is_cancelled() => Vec::new(),
+            Some(index) => index.nearest(&matches[k]).take(MAX_PARTNERS).collect(),
+            None => (0..k).collect(),
+        };
+        partners.into_iter().filter_map(move |other| {
+            let (items, distance) = ([k.min(other), k.max(other)], matches[k].distance(&matches[other]));
+            (other != k && distance < far).then_some(Edge { items, distance: distance.into() })
+        })
+    };
+    let mut edges: Vec<Edge> = (0..matches.len()).into_par_iter().flat_map_iter(from).collect();
+    edges.sort_unstable_by_key(|edge| edge.items);
+    edges.dedup_by_key(|edge| edge.items);
+    edges
+}
+
+/// Numbers the clusters that are still large enough once their conflicts are dropped.
+fn label(
+    matches: &[Correspondence],
+    forest: Forest,
+    closeness: &[f32],
+    options: ClusterOptions,
+) -> Vec<Option<usize>> {
+    let mut groups = forest.groups();
+    groups.iter_mut().for_each(|group| group.retain(|&k| k < matches.len()));
+    groups.retain(|group| {
+        group.len() >= options.min_size && group.iter().any(|&k| closeness[k] <= options.threshold)
+    });
+    groups.sort_by_key(|group| Reverse(group.len()));
+    let mut taken = Taken::new();
+    for group in &mut groups {
+        if !options.one_to_one {
+            taken = Taken::new();
+        }
+        group.sort_by(|&a, &b| closeness[a].total_cmp(&closeness[b]));
+        group.retain(|&k| taken.admit(k, matches));
+    }
+    groups.retain(|group| group.len() >= options.min_size);
+    groups.sort_by_key(|group| Reverse(group.len()));
+    let mut labels = vec![None; matches.len()];
+    for (label, group) in groups.iter().enumerate() {
+        group.iter().for_each(|&k| labels[k] = Some(label));
+    }
+    labels
+}
