@@ -14,26 +14,70 @@ from .errors import InputError, ObjnetError, OutputError, PictureError, ResultEr
 
 if TYPE_CHECKING:
     from . import energy, geometry, linkage
+    from .batches import Outcome, discover_each
     from .clustering import cluster_matches
     from .comparison import Comparison
     from .discovery import discover
     from .evaluation import Evaluation, evaluate
     from .finding import View, find
+    from .flow import Flow, semantic_flow
+    from .flow_metrics import miou_at_k, pck, pcr, region_ious, upper_bound_ious
     from .matching import Matching, match
     from .parameters import Parameters
     from .pictures import Picture
+    from .proposals import Proposals, propose
     from .results import Discovery, Instance, Link, Network
     from .storage import load
 
-__all__ = ["Comparison", "Discovery", "Evaluation", "InputError", "Instance", "Link", "Matching", "Network", "ObjnetError", "OutputError", "Parameters", "Picture", "PictureError", "ResultError", "View", "cluster_matches", "discover", "energy", "evaluate", "find", "geometry", "linkage", "load", "match"]
+__all__ = [
+    "Comparison",
+    "Discovery",
+    "Evaluation",
+    "Flow",
+    "InputError",
+    "Instance",
+    "Link",
+    "Matching",
+    "Network",
+    "ObjnetError",
+    "Outcome",
+    "OutputError",
+    "Parameters",
+    "Picture",
+    "PictureError",
+    "Proposals",
+    "ResultError",
+    "View",
+    "cluster_matches",
+    "discover",
+    "discover_each",
+    "energy",
+    "evaluate",
+    "find",
+    "geometry",
+    "linkage",
+    "load",
+    "match",
+    "miou_at_k",
+    "pck",
+    "pcr",
+    "propose",
+    "region_ious",
+    "semantic_flow",
+    "upper_bound_ious",
+]
 
 # Names load on first use, so that `objnet --help` waits for neither NumPy nor OpenCV.
 _MODULES = {
+    "batches": ["Outcome", "discover_each"],
     "clustering": ["cluster_matches"],
     "comparison": ["Comparison"],
     "discovery": ["discover"],
     "evaluation": ["Evaluation", "evaluate"],
     "finding": ["View", "find"],
+    "flow": ["Flow", "semantic_flow"],
+    "flow_metrics": ["miou_at_k", "pck", "pcr", "region_ious", "upper_bound_ious"],
+    "proposals": ["Proposals", "propose"],
     "matching": ["Matching", "match"],
     "parameters": ["Parameters"],
     "pictures": ["Picture"],

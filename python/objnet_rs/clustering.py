@@ -1,5 +1,6 @@
 """`cluster_matches`: object-level clusters among any matcher's matches."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -72,11 +73,29 @@ def cluster_matches(
     if len(a) != len(b):
         raise InputError(f"there must be as many points on each side, not {len(a)} and {len(b)}")
     limit = checks.number("threshold", threshold, 0, 10) * _diagonal(a, b, size)
-    unlike = checks.array("dissimilarities", np.zeros(len(a)) if dissimilarities is None else dissimilarities, (None,), np.float32)
-    weight = checks.number("photometric_weight", photometric_weight, 0, 1000) * limit / (float(unlike.max(initial=0)) or 1)
+    unlike = checks.array(
+        "dissimilarities",
+        np.zeros(len(a)) if dissimilarities is None else dissimilarities,
+        (None,),
+        np.float32,
+    )
+    weight = (
+        checks.number("photometric_weight", photometric_weight, 0, 1000)
+        * limit
+        / (float(unlike.max(initial=0)) or 1)
+    )
     flags = checks.flag("one_to_one", one_to_one), checks.flag("same_picture", same_picture)
-    options = (as_partial(linkage, supporters, share), limit, checks.integer("min_size", min_size, 1, 2**31), *flags)
-    with running(seed, threads, progress) as runner, runner.stage("cluster") as report, checks.engine_errors():
+    options = (
+        as_partial(linkage, supporters, share),
+        limit,
+        checks.integer("min_size", min_size, 1, 2**31),
+        *flags,
+    )
+    with (
+        running(seed, threads, progress) as runner,
+        runner.stage("cluster") as report,
+        checks.engine_errors(),
+    ):
         return _core.cluster_matches(runner.workers, (a, b), unlike * np.float32(weight), options, report)
 
 
@@ -97,7 +116,9 @@ def _ends(side: str, points: Any, frames: ArrayLike | None) -> NDArray[np.float3
     return np.dstack([shapes, centres])
 
 
-def _paired(a: NDArray[np.float32], b: NDArray[np.float32], matches: Any) -> tuple[NDArray[np.float32], NDArray[np.float32], list[float]]:
+def _paired(
+    a: NDArray[np.float32], b: NDArray[np.float32], matches: Any
+) -> tuple[NDArray[np.float32], NDArray[np.float32], list[float]]:
     try:
         flat = [each for entry in matches for each in (entry if isinstance(entry, Sequence) else [entry])]
         rows = np.array([(each.queryIdx, each.trainIdx) for each in flat], np.intp).reshape(-1, 2)
@@ -111,6 +132,10 @@ def _paired(a: NDArray[np.float32], b: NDArray[np.float32], matches: Any) -> tup
 def _diagonal(a: NDArray[np.float32], b: NDArray[np.float32], size: tuple[float, float] | None) -> float:
     if size is not None:
         sides = checks.array("size", size, (2,), np.float64)
-        return float(np.hypot(*(checks.number("size", side, 1, 1e6) for side in sides)))
+        return math.hypot(*(checks.number("size", side, 1, 1e6) for side in sides))
     centres = [ends if ends.ndim == 2 else ends[:, :, 2] for ends in (a, b)]
-    return float(np.mean([np.hypot(*np.ptp(each.astype(np.float64), axis=0)) for each in centres])) if len(a) else 1.0
+    return (
+        float(np.mean([np.hypot(*np.ptp(each.astype(np.float64), axis=0)) for each in centres]))
+        if len(a)
+        else 1.0
+    )

@@ -13,7 +13,9 @@ from .results import Discovery, Instance
 
 def to_coco(found: Discovery) -> dict[str, Any]:
     """A category for each network and an annotation for each instance, numbered from 1."""
-    members = [(number, each) for number, network in enumerate(found.networks, 1) for each in network.instances]
+    members = [
+        (number, each) for number, network in enumerate(found.networks, 1) for each in network.instances
+    ]
     return {
         "info": {"description": "Sets of identical objects, model-labelled by objnet_rs"},
         "licenses": [],
@@ -26,7 +28,13 @@ def to_coco(found: Discovery) -> dict[str, Any]:
 def images(pictures: Sequence[Picture]) -> list[dict[str, Any]]:
     """COCO's entry for each picture."""
     return [
-        {"id": number, "file_name": each.path or "", "page": each.page, "width": each.size[0], "height": each.size[1]}
+        {
+            "id": number,
+            "file_name": each.path or "",
+            "page": each.page,
+            "width": each.size[0],
+            "height": each.size[1],
+        }
         for number, each in enumerate(pictures, 1)
     ]
 

@@ -32,6 +32,9 @@ RIM = 2.5
 NOISE_LEVELS = 4.0
 #: Differences are pooled over this share of the frame's size: a little less than a small defect.
 POOLING = 0.02
+#: The copies that are drawn, and the least difference that is drawn at full heat.
+MAX_DRAWN = 7
+HOTTEST = 4.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +47,7 @@ class Comparison(Record):
     masks: NDArray[np.bool_] = field(repr=False)
     #: (H, W, 3) RGB: the median copy under one light.
     consensus: NDArray[np.uint8] = field(repr=False)
-    #: (N, H, W): how far each copy is from the consensus, where about 1 is ordinary.
+    #: (N, H, W): how far each copy is from the consensus; under 1 is ordinary.
     differences: Floats = field(repr=False)
     #: (N,): each map's greatest value.
     scores: Floats
@@ -55,6 +58,17 @@ class Comparison(Record):
     def ranking(self) -> list[int]:
         """The copies' indices, the most different first."""
         return np.argsort(-self.scores, kind="stable").tolist()  # type: ignore[no-any-return]
+
+    def draw(self) -> NDArray[np.uint8]:
+        """The consensus and then the most different copies, over their maps, as RGB."""
+        shown = self.ranking[:MAX_DRAWN]
+        heat = (
+            np.hstack([0 * self.differences[0], *self.differences[shown]])
+            * 255
+            / max(self.scores.max(), HOTTEST)
+        )
+        maps = cv2.applyColorMap(heat.astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
+        return np.vstack([np.hstack([self.consensus, *self.copies[shown]]), maps])
 
 
 def compare(network: Network) -> Comparison:
@@ -67,7 +81,9 @@ def compare(network: Network) -> Comparison:
         pixels = picture.read()
         resampled += [frame.resample(instance, pixels) for instance in instances]
     copies, masks, spacings = (np.array(column) for column in zip(*resampled, strict=True))
-    inner = np.array([_shrunk(mask, RIM / min(spacing, 1)) for mask, spacing in zip(masks, spacings, strict=True)])
+    inner = np.array(
+        [_shrunk(mask, RIM / min(spacing, 1)) for mask, spacing in zip(masks, spacings, strict=True)]
+    )
     voters = np.argsort(-inner.sum(axis=(1, 2)), kind="stable")[:MAX_VOTERS]
     consensus = copies[voters[0]].astype(np.float32)
     for _ in range(2):
@@ -76,13 +92,18 @@ def compare(network: Network) -> Comparison:
     raw = np.array([_difference(*each, consensus) for each in zip(copies, inner, spacings, strict=True)])
     differences = raw / (NOISE_LEVELS + np.median(raw[voters], axis=0))
     flat = differences.reshape(len(copies), -1)
-    peaks = [frame.places(each).reshape(-1, 2)[k] for each, k in zip(network.instances, flat.argmax(1), strict=True)]
+    peaks = [
+        frame.places(each).reshape(-1, 2)[k]
+        for each, k in zip(network.instances, flat.argmax(1), strict=True)
+    ]
     levels = consensus.clip(0, 255).astype(np.uint8)
     return Comparison(copies, masks, levels, differences, flat.max(axis=1), np.array(peaks, np.float32))
 
 
 def _shrunk(mask: NDArray[np.bool_], pixels: float) -> NDArray[np.bool_]:
-    return np.asarray(cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1] > pixels)
+    return np.asarray(
+        cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1] > pixels
+    )
 
 
 def _median(colours: Floats, masks: NDArray[np.bool_]) -> Floats:
@@ -100,18 +121,24 @@ def _relit(copy: NDArray[np.uint8], reference: Floats, mask: NDArray[np.bool_]) 
     fields = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1).reshape(-1, 6)
     chosen, relit = np.flatnonzero(mask)[::LIGHT_STRIDE], copy.astype(np.float32).reshape(-1, 3)
     # Fitting blurred pictures keeps a soft copy from being taken for a pale one.
-    ours, theirs = (cv2.blur(each, (5, 5)).reshape(-1, 3)[chosen] for each in (relit.reshape(copy.shape), reference))
+    ours, theirs = (
+        cv2.blur(each, (5, 5)).reshape(-1, 3)[chosen] for each in (relit.reshape(copy.shape), reference)
+    )
     for band in range(3):
         terms = np.hstack([fields[chosen] * ours[:, band, None], 128 * fields[chosen, :3]])
         change, weights = theirs[:, band] - ours[:, band], np.ones(len(chosen))
         for _ in range(3):
-            fit = np.linalg.solve((terms.T * weights) @ terms + 128**2 * np.eye(9), (terms.T * weights) @ change)
+            fit = np.linalg.solve(
+                (terms.T * weights) @ terms + 128**2 * np.eye(9), (terms.T * weights) @ change
+            )
             weights = 1 / (1 + ((terms @ fit - change) / LIGHT_TOLERANCE) ** 2)
         relit[:, band] += relit[:, band] * (fields @ fit[:6]) + 128 * fields[:, :3] @ fit[6:]
     return relit.reshape(copy.shape).clip(0, 255)
 
 
-def _difference(copy: NDArray[np.uint8], inner: NDArray[np.bool_], spacing: float, consensus: Floats) -> Floats:
+def _difference(
+    copy: NDArray[np.uint8], inner: NDArray[np.bool_], spacing: float, consensus: Floats
+) -> Floats:
     relit = _relit(copy, consensus, inner)
     reach = np.ones((2 * round(1 / np.clip(spacing, 0.2, 1)) + 1,) * 2, np.uint8)
     excess = np.maximum(relit - cv2.dilate(consensus, reach), cv2.erode(consensus, reach) - relit).clip(0)

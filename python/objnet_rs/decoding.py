@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from .errors import PictureError
 from .opencv import cv2
@@ -87,7 +87,7 @@ def displayed(image: Image.Image) -> NDArray[Any]:
     return np.asarray(image if is_plain else image.convert("RGB"))
 
 
-def _open(file: BinaryIO, path: str) -> Image.Image:
+def _open(file: BinaryIO, path: str) -> ImageFile.ImageFile:
     file.seek(0)
     start = file.read(12)
     is_heic = start[4:8] == b"ftyp" and start[8:] in _HEIC_BRANDS

@@ -1,17 +1,15 @@
 """`discover`: the main job."""
 
-from collections.abc import Sequence
-from itertools import combinations_with_replacement
+import os
+from concurrent.futures import Executor
 
-from . import _core, stages
-from .conversion import to_network
+from .cache import Cache
 from .parameters import Parameters, Preset, resolve
 from .pictures import Areas, Sources, list_pages
+from .pipeline import Pipeline
 from .results import Discovery
 from .runner import Progress, running
-
-#: With fewer features than this, a picture is blamed for lack of texture, not of repeats.
-MIN_FEATURES = 10
+from .stages import Engine
 
 
 def discover(
@@ -23,6 +21,8 @@ def discover(
     mirrored: bool | None = None,
     colour: bool | None = None,
     preset: Preset | Parameters = "default",
+    cache: str | os.PathLike[str] | None = None,
+    executor: Executor | None = None,
     seed: int = 0,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -38,6 +38,8 @@ def discover(
         mirrored: Whether mirror images count as copies. They do, unless the preset says not.
         colour: Whether one design in two colours is two objects. It is, unless the preset says not.
         preset: "default", "paper" for the published parameters, or your own `Parameters`.
+        cache: A folder in which a collection's finished work is kept, so that a run can resume.
+        executor: Where the tasks run, such as a Dask cluster. The result is the same.
         seed: Keys the random choices. The result does not depend on `threads`.
         threads: How many cores to use; all by default.
         progress: Called as `progress(stage, done, total)`.
@@ -46,32 +48,8 @@ def discover(
         InputError: An option is wrong, or a picture cannot be read (`PictureError`).
     """
     parameters, pages = resolve(preset, strictness, mirrored, colour), list_pages(images, region, ignore)
-    with running(seed, threads, progress) as runner:
-        given = stages.prepare(pages, parameters, runner)
-        # The engine sees each distinct picture once, in an order set by content alone.
-        first_with = {each.key: index for index, each in reversed(list(enumerate(given)))}
-        order = [first_with[key] for key in sorted(first_with)]
-        prepared = [given[index] for index in order]
-        with runner.stage("grow") as report:
-            pairs = list(combinations_with_replacement(range(len(prepared)), 2))
-            solutions = stages.grow(prepared, pairs, parameters, runner, report)
-        networks, scenes = stages.assemble(prepared, solutions, parameters, runner)
-    pictures = tuple(each.picture for each in given)
-    pairs = [(order[a], order[b]) for a, b in scenes]
-    pairs += [(first_with[each.key], index) for index, each in enumerate(given)]
-    return Discovery(
-        pictures=pictures,
-        networks=tuple(to_network(network, order, pictures) for network in networks),
-        scenes=tuple(sorted((min(pair), max(pair)) for pair in pairs if pair[0] != pair[1])),
-        reason=None if networks else _why_nothing(prepared, solutions, bool(scenes)),
-    )
-
-
-def _why_nothing(prepared: Sequence[stages.Prepared], solutions: Sequence[_core.Solution], scenes: bool) -> str:
-    if scenes:
-        return "the pictures show the same scene, and nothing repeats within it"
-    if max(len(each.features) for each in prepared) < MIN_FEATURES:
-        return "too little texture: there are almost no features to match"
-    if not any(solution.moves for solution in solutions):
-        return "no matches: no two regions look alike"
-    return "only weak matches: none is beyond chance; a lower strictness may admit some"
+    with running(seed, threads, progress, executor) as runner:
+        # A handful of pictures is done before a cache could repay its writing.
+        folder = cache if len(pages) > parameters.all_pairs_up_to else None
+        engine = Engine(parameters, runner.seed, runner.workers)
+        return Pipeline(engine, runner, Cache(folder, parameters, runner.seed)).run(pages)

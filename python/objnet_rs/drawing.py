@@ -1,7 +1,7 @@
 """Pictures of results."""
 
 import colorsys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,9 @@ def encode(pixels: NDArray[Any], suffix: str) -> bytes:
     """Grey, RGB or RGBA pixels as a ".jpg" or ".png" file."""
     order = None if pixels.ndim == 2 else {3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGRA}[pixels.shape[2]]
     options = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY] if suffix == ".jpg" else []
-    return cv2.imencode(suffix, pixels if order is None else cv2.cvtColor(pixels, order), options)[1].tobytes()
+    return cv2.imencode(suffix, pixels if order is None else cv2.cvtColor(pixels, order), options)[
+        1
+    ].tobytes()
 
 
 def side_by_side(pictures: Sequence[Pixels]) -> Pixels:
@@ -81,14 +83,18 @@ def overview(found: Discovery) -> bytes | None:
         return None
 
 
-def _outline(canvas: Pixels, instance: Instance, scale: float, rgb: tuple[int, int, int], width: int) -> tuple[int, int]:
+def _outline(
+    canvas: Pixels, instance: Instance, scale: float, rgb: tuple[int, int, int], width: int
+) -> tuple[int, int]:
     """Tints and outlines a copy, and returns its middle."""
     x, y, columns, rows = instance.box
     left, top = int(x * scale), int(y * scale)
     window = canvas[top : top + max(round(rows * scale), 1), left : left + max(round(columns * scale), 1)]
     if not window.size:
         return left, top
-    mask = cv2.resize(instance.crop.view(np.uint8), window.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    mask = cv2.resize(
+        instance.crop.view(np.uint8), window.shape[1::-1], interpolation=cv2.INTER_NEAREST_EXACT
+    )
     tinted = cv2.transform(window, np.column_stack([np.eye(3) * (1 - TINT), np.multiply(rgb, TINT)]))
     window[...] = cv2.copyTo(tinted, mask, window.copy())
     contours, _ = cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=(left, top))
@@ -96,14 +102,11 @@ def _outline(canvas: Pixels, instance: Instance, scale: float, rgb: tuple[int, i
     return left + window.shape[1] // 2, top + window.shape[0] // 2
 
 
-def _badge(canvas: Pixels, text: str, centre: tuple[int, int], radius: int, rgb: tuple[int, int, int]) -> None:
+def _badge(
+    canvas: Pixels, text: str, centre: tuple[int, int], radius: int, rgb: tuple[int, int, int]
+) -> None:
     cv2.circle(canvas, centre, radius, rgb, cv2.FILLED, cv2.LINE_AA)
     size = radius / (14 + 4 * len(text))
     (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
     corner = (centre[0] - width // 2, centre[1] + height // 2)
     cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_SIMPLEX, size, (0, 0, 0), 1, cv2.LINE_AA)
-
-
-def file_names(stems: Sequence[str]) -> Iterator[str]:
-    """The name of each picture's drawing."""
-    return (f"{stem}.sets.jpg" for stem in stems)

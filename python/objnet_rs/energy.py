@@ -63,7 +63,9 @@ class Cluster:
         """(N,) each match's geometric energy."""
         return self._cluster.deformations()
 
-    def expand(self, heads: ArrayLike, tails: ArrayLike, dissimilarities: ArrayLike | None = None) -> list[bool]:
+    def expand(
+        self, heads: ArrayLike, tails: ArrayLike, dissimilarities: ArrayLike | None = None
+    ) -> list[bool]:
         """Offers matches in turn, and says which lowered the energy and so joined."""
         with checks.engine_errors():
             return self._cluster.expand(*_members(heads, tails, dissimilarities))
@@ -72,7 +74,9 @@ class Cluster:
         """Takes a match out; the last one takes its index."""
         self._cluster.swap_remove(checks.integer("index", index, 0, len(self) - 1))
 
-    def merge(self, other: "Cluster", *, draw: float = 0, spread: float = Parameters.merge_spread) -> "Cluster | None":
+    def merge(
+        self, other: "Cluster", *, draw: float = 0, spread: float = Parameters.merge_spread
+    ) -> "Cluster | None":
         """Takes in the matches of `other` if the merge is proposed at this `draw` and lowers the energy.
 
         Returns those that split off because their regions were taken, or None if nothing changed.
@@ -86,7 +90,9 @@ class Cluster:
         return rest
 
 
-def _members(heads: ArrayLike, tails: ArrayLike, dissimilarities: ArrayLike | None) -> tuple[Floats, Floats, Floats]:
+def _members(
+    heads: ArrayLike, tails: ArrayLike, dissimilarities: ArrayLike | None
+) -> tuple[Floats, Floats, Floats]:
     heads, tails = checks.regions("heads", heads), checks.regions("tails", tails)
     given = np.zeros(len(heads)) if dissimilarities is None else dissimilarities
     return heads, tails, checks.array("dissimilarities", given, (None,), np.float32)

@@ -5,7 +5,9 @@ import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import takewhile
 from math import comb, nan
+from os.path import commonpath
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -111,8 +113,12 @@ def _read(truth: Mapping[str, Any] | str | os.PathLike[str], found: Discovery) -
     name = "the truth" if isinstance(truth, Mapping) else os.fspath(truth)
     try:
         document = truth if isinstance(truth, Mapping) else json.loads(Path(truth).read_bytes())
-        images = {_entry_for(found, k, document["images"])["id"]: k for k in reversed(range(len(found.pictures)))}
-        wanted = [each for each in document["annotations"] if each["image_id"] in images and not each.get("iscrowd")]
+        images = {
+            _entry_for(found, k, document["images"])["id"]: k for k in reversed(range(len(found.pictures)))
+        }
+        wanted = [
+            each for each in document["annotations"] if each["image_id"] in images and not each.get("iscrowd")
+        ]
         return [_object(each, images[each["image_id"]], found) for each in wanted]
     except InputError:
         raise
@@ -129,7 +135,7 @@ def _entry_for(found: Discovery, image: int, entries: list[dict[str, Any]]) -> d
     else:
         ours = Path(picture.source if isinstance(picture.source, str) else picture.path).parts[::-1]
         on_page = [each for each in entries if each.get("page", 0) == picture.page]
-        shared = [len(os.path.commonprefix([ours, PureWindowsPath(e["file_name"]).parts[::-1]])) for e in on_page]
+        shared = [len(commonpath([ours, PureWindowsPath(e["file_name"]).parts[::-1]])) for e in on_page]
         best = [each for each, parts in zip(on_page, shared, strict=True) if parts == max(*shared, 1)]
     name = picture.path or f"picture {image + 1}"
     if len(best) != 1:
@@ -137,6 +143,10 @@ def _entry_for(found: Discovery, image: int, entries: list[dict[str, Any]]) -> d
     if (best[0].get("width", picture.size[0]), best[0].get("height", picture.size[1])) != picture.size:
         raise InputError(f"the truth gives {name} another size than {picture.size[0]} x {picture.size[1]} px")
     return best[0]
+
+
+def _common(a: tuple[str, ...], b: tuple[str, ...]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, a, b)))
 
 
 def _object(annotation: dict[str, Any], image: int, found: Discovery) -> _Object:

@@ -63,7 +63,10 @@ def _yolo(shape: Callable[[Instance], NDArray[np.float64]]) -> Callable[[Discove
 
     def files(found: Discovery, _: Path) -> Files:
         for image, stem in enumerate(drawing.stems(found.pictures)):
-            yield f"{stem}.txt", "".join(line(number, each) for number, _, each in found.instances_in(image)).encode()
+            yield (
+                f"{stem}.txt",
+                "".join(line(number, each) for number, _, each in found.instances_in(image)).encode(),
+            )
         # JSON is YAML too, and quotes any name safely.
         yield "data.yaml", f"nc: {len(found.networks)}\nnames: {json.dumps(found.names)}\n".encode()
 
@@ -91,10 +94,33 @@ def _labelme(found: Discovery, folder: Path) -> Files:
 def _csv(found: Discovery, _: Path) -> Files:
     text, names = io.StringIO(), found.names
     table = csv.writer(text)
-    table.writerow(["file", "page", "set", "name", "copy", "label", "x", "y", "width", "height", "area", "score", "mirrored"])
+    table.writerow(
+        [
+            "file",
+            "page",
+            "set",
+            "name",
+            "copy",
+            "label",
+            "x",
+            "y",
+            "width",
+            "height",
+            "area",
+            "score",
+            "mirrored",
+        ]
+    )
     for image, picture in enumerate(found.pictures):
         for label, (number, copy, each) in enumerate(found.instances_in(image), 1):
-            where = [_as_text(picture.path or ""), picture.page + 1, number + 1, _as_text(names[number]), copy + 1, label]
+            where = [
+                _as_text(picture.path or ""),
+                picture.page + 1,
+                number + 1,
+                _as_text(names[number]),
+                copy + 1,
+                label,
+            ]
             table.writerow([*where, *each.box, each.area, f"{each.score:.3f}", int(each.mirrored)])
     # Without the byte-order mark, Excel garbles names that are not ASCII.
     yield "instances.csv", text.getvalue().encode("utf-8-sig", "backslashreplace")
@@ -110,7 +136,7 @@ def _labels(found: Discovery, _: Path) -> Files:
         labels = np.zeros(found.pictures[image].size[::-1], np.uint16)
         if len(members := found.instances_in(image)) > np.iinfo(labels.dtype).max:
             raise OutputError(f"a 16-bit PNG cannot number the {len(members)} instances of {stem}")
-        for label, (*_, instance) in enumerate(members, 1):
+        for label, instance in enumerate((member[2] for member in members), 1):
             x, y, width, height = instance.box
             labels[y : y + height, x : x + width][instance.crop] = label
         yield f"{stem}.labels.png", drawing.encode(labels, ".png")
@@ -121,8 +147,13 @@ def _cutouts(found: Discovery, _: Path) -> Files:
         pixels = found.pictures[image].read()
         for number, copy, instance in found.instances_in(image):
             x, y, width, height = instance.box
-            opaque = np.dstack([pixels[y : y + height, x : x + width], np.full((height, width), 255, np.uint8)])
-            yield f"set{number + 1}-copy{copy + 1}.png", drawing.encode(opaque * instance.crop[..., None], ".png")
+            opaque = np.dstack(
+                [pixels[y : y + height, x : x + width], np.full((height, width), 255, np.uint8)]
+            )
+            yield (
+                f"set{number + 1}-copy{copy + 1}.png",
+                drawing.encode(opaque * instance.crop[..., None], ".png"),
+            )
 
 
 _WRITERS: dict[str, Callable[[Discovery, Path], Files]] = {

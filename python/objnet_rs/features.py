@@ -3,7 +3,8 @@
 A region is a (2, 3) array `[A | c]`: the image `A u + c` of the unit disc, in full-size pixels.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, product
 from typing import TypeAlias
 
 import numpy as np
@@ -15,13 +16,21 @@ from .parameters import Parameters
 from .pictures import Pixels
 
 Floats: TypeAlias = NDArray[np.float32]
+Descriptors: TypeAlias = NDArray[np.int8]
 
 #: A picture up to this many pixels is searched at full size: small ones need the fine end.
 FULL_SIZE_PIXELS = 100_000
 #: Larger ones are reduced, but to no less than this scale, which still seeds 32 px copies.
 COARSE_SCALE = 0.5
-#: The most pixels searched, whatever the picture. SIFT takes about 250 bytes for each.
-MAX_FEATURE_PIXELS = 1_000_000
+#: A larger picture is searched in tiles of up to this side: SIFT takes 250 bytes for each pixel.
+TILE_SIDE = 900
+#: Tiles give regions up to this radius, and overlap by enough to describe them.
+MAX_TILED_RADIUS = 24
+TILE_MARGIN = 40
+#: Larger regions come from the picture reduced by this factor again.
+LEVEL_STEP = 0.25
+#: The length of a descriptor, whose entries are bytes; as in the `imaging` crate.
+DESCRIPTOR_UNIT = 256
 #: The radius of a blob's region over OpenCV's `size`: two thirds of what its descriptor sees.
 RADIUS_PER_SIZE = 2.0
 #: An MSER's region over its ellipse of equal moments: the outline and some surroundings.
@@ -38,29 +47,53 @@ SHEET_COLUMNS = 64
 
 def extract(
     pixels: Pixels, pyramid: _core.Pyramid, parameters: Parameters, workers: _core.Workers
-) -> tuple[Floats, Floats]:
-    """(N, 2, 3) regions and their (N, 128) unit descriptors, even part first."""
-    grey = _reduced_grey(pixels, parameters.coarse_features)
-    zoom = np.divide(pixels.shape[1::-1], grey.shape[::-1])
+) -> tuple[Floats, Descriptors]:
+    """(N, 2, 3) regions and their (N, 128) descriptors, even part first."""
     found = []
-    for detector in parameters.detectors:
-        if detector == "dog":
-            regions, histograms = _blobs(grey)
-            found.append((_to_full_size(regions, zoom), histograms))
-        else:
-            regions = _to_full_size(_AFFINE_DETECTORS[detector](grey), zoom)
-            regions = pyramid.normalise(workers, regions, adapt=detector == "harris")
-            found.append((regions, _describe(regions, pyramid, workers)))
-    regions, histograms = (np.concatenate(columns) for columns in zip(*found, strict=True))
-    return regions, _even_and_odd(_root(histograms))
+    for grey, radii in _levels(pixels, parameters.coarse_features):
+        zoom = np.divide(pixels.shape[1::-1], grey.shape[::-1])
+        for detector, (tile, corner, core) in product(parameters.detectors, _tiles(grey)):
+            workers.check()
+            regions, histograms = (
+                _blobs(tile) if detector == "dog" else (_AFFINE_DETECTORS[detector](tile), None)
+            )
+            sizes, centres = np.sqrt(abs(np.linalg.det(regions[:, :, :2]))), regions[:, :, 2]
+            kept = (
+                (radii[0] <= sizes)
+                & (sizes < radii[1])
+                & ((centres >= core[0]) & (centres < core[1])).all(axis=1)
+            )
+            centres += corner
+            regions = _to_full_size(regions[kept], zoom)
+            if histograms is None:
+                regions = pyramid.normalise(workers, regions, adapt=detector == "harris")
+            described = _describe(regions, pyramid, workers) if histograms is None else histograms[kept]
+            found.append((regions, _even_and_odd(_root(described))))
+    regions, descriptors = (np.concatenate(columns) for columns in zip(*found, strict=True))
+    return regions, descriptors
 
 
-def _reduced_grey(pixels: Pixels, coarse: bool) -> Pixels:
+def _levels(pixels: Pixels, coarse: bool) -> Iterator[tuple[Pixels, tuple[float, float]]]:
+    """Ever smaller grey pictures, until one fits a tile, with the radii that each is searched for."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    scale = np.clip((FULL_SIZE_PIXELS / grey.size) ** 0.5, COARSE_SCALE, 1) if coarse else 1
-    scale = min(scale, (MAX_FEATURE_PIXELS / grey.size) ** 0.5)
-    size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
-    return np.asarray(cv2.resize(grey, size, interpolation=cv2.INTER_AREA), np.uint8)
+    scale, least = np.clip((FULL_SIZE_PIXELS / grey.size) ** 0.5, COARSE_SCALE, 1) if coarse else 1, 0.0
+    while True:
+        size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
+        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        if max(size) <= TILE_SIDE:
+            yield np.asarray(grey, np.uint8), (least, np.inf)
+            return
+        yield np.asarray(grey, np.uint8), (least, MAX_TILED_RADIUS)
+        scale, least = LEVEL_STEP, MAX_TILED_RADIUS * LEVEL_STEP
+
+
+def _tiles(grey: Pixels) -> Iterator[tuple[Pixels, NDArray[np.intp], NDArray[np.intp]]]:
+    """Overlapping tiles, each with its corner, and the corners within it of the part that is its own."""
+    cuts = [np.linspace(0, side, -(-side // TILE_SIDE) + 1).astype(np.intp) for side in grey.shape[::-1]]
+    for columns, rows in product(*(pairwise(each) for each in cuts)):
+        core = np.transpose([columns, rows])
+        (left, top), (right, bottom) = corner, _ = (core[0] - TILE_MARGIN).clip(0), core[1] + TILE_MARGIN
+        yield grey[top:bottom, left:right], corner, core - corner
 
 
 def _to_full_size(regions: Floats, zoom: NDArray[np.float64]) -> Floats:
@@ -110,7 +143,7 @@ def _describe(regions: Floats, pyramid: _core.Pyramid, workers: _core.Workers) -
     """SIFT on each region's upright patch; all are laid on one sheet, for one call to OpenCV."""
     if not len(regions):
         return np.zeros((0, 128), np.float32)
-    magnification = np.float32([PATCH_SIZES / 2 / RADIUS_PER_SIZE] * 2 + [1])
+    magnification = np.array([PATCH_SIZES / 2 / RADIUS_PER_SIZE] * 2 + [1], np.float32)
     patches = pyramid.render(workers, regions * magnification, PATCH_SIDE)
     padded = np.pad(patches, [(0, -len(patches) % SHEET_COLUMNS), (0, 0), (0, 0)])
     rows = padded.reshape(-1, SHEET_COLUMNS, PATCH_SIDE, PATCH_SIDE).swapaxes(1, 2)
@@ -123,12 +156,17 @@ def _describe(regions: Floats, pyramid: _core.Pyramid, workers: _core.Workers) -
 
 def _root(histograms: Floats) -> Floats:
     """RootSIFT: the Euclidean distance becomes Hellinger's."""
-    return np.sqrt(histograms / np.maximum(histograms.sum(1, keepdims=True), 1), dtype=np.float32)
+    return np.asarray(np.sqrt(histograms / np.maximum(histograms.sum(1, keepdims=True), 1)), np.float32)
 
 
-def _even_and_odd(descriptors: Floats) -> Floats:
+def _even_and_odd(descriptors: Floats) -> Descriptors:
     """An orthogonal change of basis. Mirroring reverses the rows of cells and the directions."""
     cells = descriptors.reshape(-1, 4, 4, 8)
     upper, mirrored = cells[:, :2], cells[:, :1:-1][..., -np.arange(8)]
     parts = np.stack([upper + mirrored, upper - mirrored], axis=1)
-    return parts.reshape(-1, 128) * np.float32(0.5**0.5)
+    return (
+        (parts.reshape(-1, 128) * np.float32(DESCRIPTOR_UNIT * 0.5**0.5))
+        .round()
+        .clip(-127, 127)
+        .astype(np.int8)
+    )

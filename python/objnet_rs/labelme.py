@@ -39,11 +39,13 @@ def shape(label: str, kind: str, points: Points, group: int) -> Shape:
     return {"label": label, "points": corners, "group_id": group, "shape_type": kind, "flags": {}}
 
 
-def files(pictures: Sequence[Picture], shapes: Sequence[list[Shape]], folder: Path) -> Iterator[tuple[str, bytes]]:
+def files(
+    pictures: Sequence[Picture], shapes: Sequence[list[Shape]], folder: Path
+) -> Iterator[tuple[str, bytes]]:
     """A file in `folder` for each picture. One that LabelMe could not open by path is embedded."""
     for picture, stem, own in zip(pictures, drawing.stems(pictures), shapes, strict=True):
         path = picture.source if isinstance(picture.source, str) and picture.page == 0 else None
-        document = {
+        document: dict[str, Any] = {
             "version": VERSION,
             "flags": {},
             "shapes": own,
@@ -105,13 +107,18 @@ def _picture_of(found: Discovery, document: dict[str, Any]) -> int:
         raise InputError(f"the labels are for {path.name}, and {len(named)} of the photos have that name")
     size = found.pictures[named[0]].size
     if (document.get("imageWidth") or size[0], document.get("imageHeight") or size[1]) != size:
-        raise InputError(f"the labels were drawn on {path.name} at another size than {size[0]} x {size[1]} px")
+        raise InputError(
+            f"the labels were drawn on {path.name} at another size than {size[0]} x {size[1]} px"
+        )
     return named[0]
 
 
 def _host(found: Discovery, image: int, each: Shape) -> tuple[int, int] | None:
     outline = _outline(each)
-    shares = [(labels.overlap(instance, outline), number, copy) for number, copy, instance in found.instances_in(image)]
+    shares = [
+        (labels.overlap(instance, outline), number, copy)
+        for number, copy, instance in found.instances_in(image)
+    ]
     return max(shares)[1:] if shares and max(shares)[0] >= MIN_OVERLAP else None
 
 
@@ -123,7 +130,9 @@ def _outline(each: Shape) -> Points:
         return labels.outline_of_box(points.min(axis=0), points.max(axis=0))
     if kind == "circle":
         turns = np.exp(2j * np.pi * np.arange(CIRCLE_CORNERS) / CIRCLE_CORNERS)
-        return np.asarray(points[0] + np.linalg.norm(points[1] - points[0]) * np.column_stack([turns.real, turns.imag]))
+        return np.asarray(
+            points[0] + np.linalg.norm(points[1] - points[0]) * np.column_stack([turns.real, turns.imag])
+        )
     return points
 
 

@@ -18,12 +18,18 @@ def overlap(instance: Instance, polygon: NDArray[np.float64]) -> float:
     """The share of a polygon that lies on `instance`; of its corners, if it has no area."""
     low, high = polygon.min(axis=0), polygon.max(axis=0)
     x, y, width, height = instance.box
-    if not np.isfinite(polygon).all() or (high < (x - 3, y - 3)).any() or (low > (x + width + 3, y + height + 3)).any():
+    if (
+        not np.isfinite(polygon).all()
+        or (high < (x - 3, y - 3)).any()
+        or (low > (x + width + 3, y + height + 3)).any()
+    ):
         return 0.0
     if len(polygon) < 3 or (high == low).any():
         return float(instance.contains(polygon).mean())
     step = (high - low) / (PROBES - 1)
-    inside = cv2.fillPoly(np.zeros((PROBES, PROBES), np.uint8), [np.rint((polygon - low) / step).astype(np.int32)], [1])
+    inside = cv2.fillPoly(
+        np.zeros((PROBES, PROBES), np.uint8), [np.rint((polygon - low) / step).astype(np.int32)], [1]
+    )
     return float(instance.contains(low + np.argwhere(inside)[:, ::-1] * step).mean())
 
 

@@ -38,32 +38,52 @@ class Dendrogram(Record):
             return np.array(_core.cut(self.items, steps, checks.number("threshold", threshold, 0)), np.intp)
 
 
-def agglomerate(distances: ArrayLike, linkage: Linkage = "partial", *, supporters: int = SUPPORTERS, share: float = SHARE) -> Dendrogram:
+def agglomerate(
+    distances: ArrayLike, linkage: Linkage = "partial", *, supporters: int = SUPPORTERS, share: float = SHARE
+) -> Dendrogram:
     """Clusters N items, given the upper triangle of their (N, N) distances.
 
     Of n cross distances, "knn" averages the `supporters` smallest, and "partial" the smallest
     `max(supporters, ceil(share * n))`. Ties go to the lowest cluster numbers. Clusters that are
     infinitely far apart never merge.
     """
-    matrix, rule = checks.array("distances", distances, (None, None), np.float64), as_partial(linkage, supporters, share)
+    matrix, rule = (
+        checks.array("distances", distances, (None, None), np.float64),
+        as_partial(linkage, supporters, share),
+    )
     with checks.engine_errors():
         steps = _core.agglomerate(_core.Workers(1), matrix, rule)
-    return Dendrogram(len(matrix), np.array([(*pair, *rest) for pair, *rest in steps], np.float64).reshape(-1, 4))
+    return Dendrogram(
+        len(matrix), np.array([(*pair, *rest) for pair, *rest in steps], np.float64).reshape(-1, 4)
+    )
 
 
-def projection_distances(regions_a: ArrayLike, regions_b: ArrayLike, penalties: ArrayLike | None = None) -> NDArray[np.float32]:
+def projection_distances(
+    regions_a: ArrayLike, regions_b: ArrayLike, penalties: ArrayLike | None = None
+) -> NDArray[np.float32]:
     """The (N, N) mutual projection distances of N matches between (N, 2, 3) regions `[A | c]`.
 
     Each distance also gains the greater of its two matches' photometric `penalties`, in pixels.
     """
     a, b = checks.regions("regions_a", regions_a), checks.regions("regions_b", regions_b)
-    extra = checks.array("penalties", np.zeros(len(a)) if penalties is None else penalties, (None,), np.float32)
+    extra = checks.array(
+        "penalties", np.zeros(len(a)) if penalties is None else penalties, (None,), np.float32
+    )
     with checks.engine_errors():
         return _core.projection_distances((a, b), extra)
 
 
 def as_partial(linkage: Linkage, supporters: int, share: float) -> tuple[int, float] | None:
     """Every linkage but the complete one is a partial linkage; this gives its two parameters."""
-    supporters, share = checks.integer("supporters", supporters, 1, 2**62), checks.number("share", share, 0, 1)
-    rules = {"single": (1, 0.0), "complete": None, "average": (1, 1.0), "knn": (supporters, 0.0), "partial": (supporters, share)}
+    supporters, share = (
+        checks.integer("supporters", supporters, 1, 2**62),
+        checks.number("share", share, 0, 1),
+    )
+    rules = {
+        "single": (1, 0.0),
+        "complete": None,
+        "average": (1, 1.0),
+        "knn": (supporters, 0.0),
+        "partial": (supporters, share),
+    }
     return rules[checks.choice("linkage", linkage, rules)]

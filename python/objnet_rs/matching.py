@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, drawing, stages
+from . import _core, drawing
 from .opencv import cv2
 from .parameters import Parameters, Preset, resolve
 from .pictures import Picture, Pixels, Source, one_page
 from .results import Record
 from .runner import Progress, running
+from .stages import Engine
 
 #: The most matches of a cluster that are joined by lines; more would hide the pictures.
 MAX_LINES = 12
@@ -29,9 +30,15 @@ class Matching(Record):
 
     def draw(self) -> Pixels:
         """The pictures side by side, with a colour for each cluster. It reads the photos again."""
-        (a, scale_a), (b, scale_b) = (drawing.fitted(each.read(), drawing.MAX_SIDE // 2) for each in self.pictures)
+        (a, scale_a), (b, scale_b) = (
+            drawing.fitted(each.read(), drawing.MAX_SIDE // 2) for each in self.pictures
+        )
         canvas = drawing.side_by_side([a, b])
-        ends = np.stack([self.points_a * scale_a, self.points_b * scale_b + (a.shape[1], 0)], axis=1).round().astype(np.int32)
+        ends = (
+            np.stack([self.points_a * scale_a, self.points_b * scale_b + (a.shape[1], 0)], axis=1)
+            .round()
+            .astype(np.int32)
+        )
         for label in np.unique(self.labels).tolist():
             own, colour = ends[self.labels == label], drawing.colour(label)
             cv2.polylines(canvas, list(own.reshape(-1, 1, 2)), True, colour, 3)
@@ -60,10 +67,13 @@ def match(
     """
     parameters, pages = resolve(preset, strictness, mirrored, colour), [one_page("a", a), one_page("b", b)]
     with running(seed, threads, progress) as runner:
-        prepared = stages.prepare(pages, parameters, runner)
+        engine = Engine(parameters, runner.seed, runner.workers)
+        prepared = runner.map("prepare", engine.prepare, pages)
         with runner.stage("grow") as report:
-            [solution] = stages.grow(prepared, [(0, 1)], parameters, runner, report)
-        clusters = _core.correspondences(runner.workers, [each.pyramid for each in prepared], solution, parameters)
+            [solution] = engine.grow((prepared, [(0, 1)]), report)
+        clusters = _core.correspondences(
+            runner.workers, [engine.pyramid(each) for each in prepared], solution, parameters
+        )
     none = np.zeros((0, 2), np.float32)
     return Matching(
         (prepared[0].picture, prepared[1].picture),

@@ -14,7 +14,9 @@ def rings(instance: Instance, holes: bool = False) -> list[NDArray[np.float64]]:
     """The outline of each piece as (N, 2), largest first. They follow pixel edges, not centres."""
     # On a doubled mask, a contour's points lie a quarter of a pixel inside the true edge.
     doubled = instance.crop.view(np.uint8).repeat(2, axis=0).repeat(2, axis=1)
-    contours, _ = cv2.findContours(doubled, cv2.RETR_LIST if holes else cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    contours, _ = cv2.findContours(
+        doubled, cv2.RETR_LIST if holes else cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
     found = []
     for contour in sorted(contours, key=cv2.contourArea, reverse=True):
         simple = cv2.approxPolyDP(contour, 2 * TOLERANCE, closed=True)
@@ -27,6 +29,8 @@ def one_ring(instance: Instance) -> NDArray[np.float64]:
     """All the pieces as one polygon, joined by cuts of no width, for formats that take no more."""
     ring, *others = rings(instance)
     for other in others:
-        here, there = np.unravel_index(np.linalg.norm(ring[:, None] - other, axis=2).argmin(), (len(ring), len(other)))
+        here, there = np.unravel_index(
+            np.linalg.norm(ring[:, None] - other, axis=2).argmin(), (len(ring), len(other))
+        )
         ring = np.concatenate([ring[: here + 1], other[there:], other[: there + 1], ring[here:]])
     return ring

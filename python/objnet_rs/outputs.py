@@ -28,6 +28,11 @@ def files_written(folder: Path) -> set[str]:
     return set(_read_manifest(folder))
 
 
+def digest_of(path: Path) -> str | None:
+    """SHA-256 of a file; None if there is none."""
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
+
+
 def stems(paths: Sequence[tuple[str | None, int]]) -> list[str]:
     """A distinct, harmless file stem for each (path, page)."""
     taken: dict[str, str] = {}
@@ -45,14 +50,17 @@ def stems(paths: Sequence[tuple[str | None, int]]) -> list[str]:
 def check(folder: str | os.PathLike[str], names: Iterable[str] = (), inputs: Iterable[object] = ()) -> None:
     """Refuses, before any work, a folder in which `names` could not be written."""
     folder = Path(folder)
-    with _blaming(folder):
+    with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
         _refuse_foreign(folder, names, _read_manifest(folder), _real_paths(inputs))
 
 
 def write(
-    folder: str | os.PathLike[str], job: str, files: Iterable[tuple[str, bytes]], inputs: Iterable[object] = ()
+    folder: str | os.PathLike[str],
+    job: str,
+    files: Iterable[tuple[str, bytes]],
+    inputs: Iterable[object] = (),
 ) -> list[Path]:
     """Writes `files` in order, then removes what an earlier run of the same `job` left.
 
@@ -60,7 +68,7 @@ def write(
     """
     folder, protected = Path(folder), _real_paths(inputs)
     check(folder)
-    with _blaming(folder), tempfile.TemporaryDirectory(prefix=".objnet-", dir=folder) as staging:
+    with blaming(folder), tempfile.TemporaryDirectory(prefix=".objnet-", dir=folder) as staging:
         new = {name: _stage(Path(staging, name), content) for name, content in files}
         old = _read_manifest(folder)
         _refuse_foreign(folder, new, old, protected)
@@ -77,7 +85,8 @@ def write(
 
 
 @contextmanager
-def _blaming(folder: Path) -> Iterator[None]:
+def blaming(folder: Path) -> Iterator[None]:
+    """Turns a failure to write into one line that names the folder."""
     try:
         yield
     except OSError as error:
@@ -94,13 +103,15 @@ def _refuse_foreign(folder: Path, names: Iterable[str], manifest: _Manifest, inp
         if path.resolve() in inputs:
             raise OutputError(f"{path} is an input; choose another output folder")
         if os.path.lexists(path) and not _is_ours(path, manifest):
-            raise OutputError(f"{path} was not written by objnet, or was edited; move it or choose another folder")
+            raise OutputError(
+                f"{path} was not written by objnet, or was edited; move it or choose another folder"
+            )
 
 
 def _is_ours(path: Path, manifest: _Manifest) -> bool:
-    if path.name not in manifest or path.is_symlink() or not path.is_file():
+    if path.name not in manifest or path.is_symlink():
         return False
-    return hashlib.sha256(path.read_bytes()).hexdigest() in manifest[path.name][1]
+    return digest_of(path) in manifest[path.name][1]
 
 
 def _stage(path: Path, content: bytes) -> str:

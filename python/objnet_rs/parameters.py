@@ -29,6 +29,8 @@ class Parameters:
     reserve_distance: float = 0.5
     #: Whether seeds are chosen and ordered by correspondence clustering.
     cluster_seeds: bool = False
+    #: Up to this many pictures, every pair is grown; beyond, an index chooses the pairs.
+    all_pairs_up_to: int = 8
     #: Whether mirror images count as copies.
     mirrored: bool = True
     #: Whether one design in two colours is two objects.
@@ -61,6 +63,7 @@ class Parameters:
             checks.flag(name, getattr(self, name))
         for name in ("min_correlation", "min_area", "min_variance", "min_overlap"):
             checks.number(name, getattr(self, name), 0, 1)
+        checks.integer("all_pairs_up_to", self.all_pairs_up_to, 1, 10**6)
         checks.integer("partners", self.partners, 1, 1000)
         for name in ("seed_distance", "reserve_distance"):
             checks.number(name, getattr(self, name), 0, 2)
@@ -75,8 +78,22 @@ class Parameters:
 PRESETS = {
     "default": Parameters(),
     # Two photos share few, hard views, so each seed is dearer and growing needs fewer of them.
-    "pair": Parameters(detectors=("dog", "mser"), partners=2, cluster_seeds=True, seed_distance=0.5, mirrored=False, min_evidence=20),
-    "views": Parameters(detectors=("dog", "mser"), partners=2, cluster_seeds=True, seed_distance=0.5, mirrored=False, min_evidence=12),
+    "pair": Parameters(
+        detectors=("dog", "mser"),
+        partners=2,
+        cluster_seeds=True,
+        seed_distance=0.5,
+        mirrored=False,
+        min_evidence=20,
+    ),
+    "views": Parameters(
+        detectors=("dog", "mser"),
+        partners=2,
+        cluster_seeds=True,
+        seed_distance=0.55,
+        mirrored=False,
+        min_evidence=9,
+    ),
     "paper": Parameters(
         detectors=("mser", "harris"),
         coarse_features=False,

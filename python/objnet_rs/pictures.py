@@ -71,7 +71,7 @@ class Loaded:
         """Equal for pictures that the engine sees alike."""
         return self.picture.digest if self.visible is None else digest_of(self.pixels, self.visible)
 
-    
+
 @dataclass(frozen=True, eq=False)
 class Page:
     """A picture that is yet to be read."""
@@ -80,10 +80,17 @@ class Page:
     page: int = 0
     region: Area | None = None
     ignore: Area | None = None
+    #: Where relative paths start, which another process may not share.
+    home: Path = field(default_factory=Path.cwd)
 
     @property
     def path(self) -> str | None:
         return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else None
+
+    def all_pages(self) -> list["Page"]:
+        """Every picture in the same file."""
+        count = 1 if self.path is None else decoding.count_pages(self._reachable(self.source))
+        return [replace(self, page=page) for page in range(count)]
 
     def read(self) -> Loaded:
         """Its pixels as displayed, in C order."""
@@ -92,9 +99,24 @@ class Page:
         size = (pixels.shape[1], pixels.shape[0])
         for area, wanted in [(self.region, True), (self.ignore, False)]:
             if area is not None:
-                visible = (_mask_of(area, size) == wanted) & (True if visible is None else visible)
-        source = pixels if self.path is None else str(Path(self.path).absolute())
+                visible = (_mask_of(self._reachable(area), size) == wanted) & (
+                    True if visible is None else visible
+                )
+        source = pixels if self.path is None else str(self.home / self.path)
         return Loaded(Picture(self.path, self.page, size, digest_of(pixels), source), pixels, visible)
+
+    def fingerprint(self) -> str:
+        """Changes whenever `read` would give something else, and costs no decoding."""
+        parts = [
+            self.page,
+            *(_fingerprint(self._reachable(each)) for each in (self.source, self.region, self.ignore)),
+        ]
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def _reachable(self, given: Any) -> Any:
+        if not isinstance(given, str | os.PathLike):
+            return given
+        return os.fspath(given if self.home == Path.cwd() else self.home / given)
 
     def _array(self) -> NDArray[Any]:
         if isinstance(self.source, np.ndarray):
@@ -102,13 +124,13 @@ class Page:
         if isinstance(self.source, Image.Image):
             decoding.check_size(*self.source.size)
             return decoding.displayed(self.source.copy())
-        return decoding.decode(os.fspath(self.source), self.page)
+        return decoding.decode(self._reachable(self.source), self.page)
 
 
 def list_pages(images: Sources, region: Areas = None, ignore: Areas = None) -> list[Page]:
     """Every picture in `images`, with folders and multi-page files opened out."""
-    pages = [page for source in list_sources(images) for page in pages_of(source)]
-    regions, ignored = _each("region", region, len(pages)), _each("ignore", ignore, len(pages))
+    pages = [page for source in list_sources(images) for page in Page(source).all_pages()]
+    regions, ignored = areas_for("region", region, len(pages)), areas_for("ignore", ignore, len(pages))
     return [replace(p, region=r, ignore=i) for p, r, i in zip(pages, regions, ignored, strict=True)]
 
 
@@ -126,18 +148,14 @@ def list_sources(images: Sources) -> list[Source]:
     sources: list[Source] = []
     for source in given:
         if not _is_source(source):
-            raise InputError(f"a picture must be a path, an array or a PIL image, not {type(source).__name__}")
+            raise InputError(
+                f"a picture must be a path, an array or a PIL image, not {type(source).__name__}"
+            )
         is_folder = isinstance(source, str | os.PathLike) and os.path.isdir(source)  # noqa: PTH112
         sources += _folder(Path(source)) if is_folder else [source]  # type: ignore[arg-type, list-item]
     if not sources:
         raise InputError("no picture was given")
     return sources
-
-
-def pages_of(source: Source) -> list[Page]:
-    """The pictures in one file, array or PIL image."""
-    path = Page(source).path
-    return [Page(source, page) for page in range(1 if path is None else decoding.count_pages(path))]
 
 
 def digest_of(*arrays: NDArray[Any]) -> str:
@@ -149,6 +167,13 @@ def digest_of(*arrays: NDArray[Any]) -> str:
     return digest.hexdigest()
 
 
+def _fingerprint(given: Area | None) -> object:
+    if isinstance(given, str):
+        with decoding.blaming(given), Path(given).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    return Page(given).read().key if isinstance(given, np.ndarray | Image.Image) else given
+
+
 def _is_source(value: object) -> bool:
     return isinstance(value, str | os.PathLike | np.ndarray | Image.Image)
 
@@ -156,7 +181,9 @@ def _is_source(value: object) -> bool:
 def _folder(folder: Path) -> list[str]:
     with decoding.blaming(str(folder)):
         ours = outputs.files_written(folder)
-        files = [f for f in sorted(folder.iterdir()) if f.name[0] != "." and f.name not in ours and f.is_file()]
+        files = [
+            f for f in sorted(folder.iterdir()) if f.name[0] != "." and f.name not in ours and f.is_file()
+        ]
     if not (found := list(_pictures_among(files))):
         raise PictureError(f"{folder}: the folder holds no picture")
     return found
@@ -174,7 +201,8 @@ def _pictures_among(files: list[Path]) -> Iterator[str]:
         yield str(file)
 
 
-def _each(name: str, areas: Areas, count: int) -> list[Area | None]:
+def areas_for(name: str, areas: Areas, count: int) -> list[Area | None]:
+    """The area of each of `count` pictures."""
     if not isinstance(areas, list):
         return [areas] * count
     if len(areas) != count:
@@ -192,7 +220,9 @@ def _mask_of(area: Area, size: tuple[int, int]) -> Mask:
         return mask
     loaded = one_page("a mask", area).read()
     if loaded.picture.size != size:
-        raise InputError(f"{loaded.picture.path or 'a mask'} has size {loaded.picture.size}, its picture {size}")
+        raise InputError(
+            f"{loaded.picture.path or 'a mask'} has size {loaded.picture.size}, its picture {size}"
+        )
     if loaded.visible is not None:
         return loaded.visible
     levels = loaded.pixels.max(axis=2)
@@ -203,7 +233,9 @@ def _split(array: NDArray[Any]) -> tuple[Pixels, Mask | None]:
     """8-bit RGB, and which pixels are opaque."""
     array = array[..., None] if array.ndim == 2 else array
     if array.ndim != 3 or not 1 <= array.shape[2] <= 4 or array.dtype.kind not in "biuf":
-        raise ValueError(f"expected numbers of shape (H, W) or (H, W, 1 to 4), not {array.dtype} {array.shape}")
+        raise ValueError(
+            f"expected numbers of shape (H, W) or (H, W, 1 to 4), not {array.dtype} {array.shape}"
+        )
     decoding.check_size(array.shape[1], array.shape[0])
     has_alpha = array.shape[2] in (2, 4)
     colours = _to_bytes(array[..., :-1] if has_alpha else array)

@@ -42,10 +42,12 @@ class Frame:
         spacing = float(np.sqrt(abs(np.linalg.det(_jacobian(places)))))
         crop = pixels[y : y + height, x : x + width]
         if spacing > 1.2:  # Blur first, or fine print would alias.
-            crop = np.asarray(cv2.GaussianBlur(crop, (0, 0), 0.45 * min(spacing, max(width, height))), np.uint8)
-        colours = cv2.remap(crop, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-        mask = cv2.remap(instance.crop.view(np.uint8), places, None, cv2.INTER_NEAREST)  # type: ignore[call-overload]
-        return colours, mask.view(bool), spacing
+            crop = np.asarray(
+                cv2.GaussianBlur(crop, (0, 0), 0.45 * min(spacing, max(width, height))), np.uint8
+            )
+        colours = cv2.remap(crop, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        mask = cv2.remap(instance.crop.view(np.uint8), places, None, cv2.INTER_NEAREST)
+        return np.asarray(colours, np.uint8), mask.view(bool), spacing
 
 
 def _outline_in_frame(instance: Instance) -> NDArray[np.float64]:

@@ -1,15 +1,15 @@
-"""The threads, seed and progress reports of one long call."""
+"""The threads, seed, executor and progress reports of one long call."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from itertools import islice
 from typing import TypeVar
 
 from . import _core, checks
-from .errors import InputError
+from .errors import InputError, ObjnetError
 from .opencv import cv2
 
 #: Called on the calling thread with a stage's name, its steps done, and its steps in all.
@@ -19,6 +19,14 @@ Result = TypeVar("Result")
 
 #: More threads than any machine has cores is a slip, and could exhaust the system's.
 MAX_THREADS = 1024
+#: Tasks handed to an executor ahead of time: enough for a large cluster, and a bound on memory.
+MAX_PENDING = 512
+#: Seconds to wait for a Dask scheduler to answer.
+CONNECT_TIMEOUT = 10
+
+
+def silent(*_: object) -> None:
+    """A progress callback that shows nothing."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +36,8 @@ class Runner:
     seed: int
     threads: int
     workers: _core.Workers
-    progress: Progress
-
-    def quiet(self) -> "Runner":
-        """The same, reporting nothing."""
-        return replace(self, progress=lambda *_: None)
+    progress: Progress = silent
+    executor: Executor | None = None
 
     @contextmanager
     def stage(self, name: str) -> Iterator[Callable[[int, int], object]]:
@@ -42,36 +47,88 @@ class Runner:
         self.progress(name, 1, 1)
 
     def map(self, name: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        """A stage that runs `work` on each item, off the calling thread so that Ctrl-C is heard."""
-        report = partial(self.progress, name)
-        executor = ThreadPoolExecutor(self.threads)
+        """As `completed`, in the order of `items`."""
+        results = dict(self.completed(name, work, items, len(items)))
+        return [results[index] for index in range(len(items))]
+
+    def completed(
+        self, name: str, work: Callable[[Item], Result], items: Iterable[Item], count: int
+    ) -> Iterator[tuple[int, Result]]:
+        """A stage of `count` tasks: each one's index and result, as they finish.
+
+        They run on the executor, or else off the calling thread, so that Ctrl-C is heard.
+        """
+        executor = self.executor or ThreadPoolExecutor(self.threads)
+        waiting, ahead = enumerate(items), MAX_PENDING if self.executor else 2 * self.threads
+        pending: dict[Future[Result], int] = {}
         try:
-            report(0, len(items))
-            results = []
-            for result in executor.map(work, items):
-                results.append(result)
-                report(len(results), len(items))
-            return results
+            for done in range(count):
+                self.progress(name, done, count)
+                pending |= {
+                    executor.submit(work, item): index
+                    for index, item in islice(waiting, ahead - len(pending))
+                }
+                first = min(wait(pending, return_when=FIRST_COMPLETED).done, key=pending.__getitem__)
+                yield pending.pop(first), first.result()
+            self.progress(name, max(count, 1), max(count, 1))
         finally:
-            executor.shutdown(wait=False, cancel_futures=True)
+            for future in pending:
+                future.cancel()
+            if self.executor is None:
+                executor.shutdown(wait=False)
 
 
 @contextmanager
-def running(seed: int, threads: int | None, progress: Progress | None) -> Iterator[Runner]:
-    """Checks the three options, and holds OpenCV to `threads` meanwhile."""
+def running(
+    seed: int, threads: int | None, progress: Progress | None, executor: Executor | None = None
+) -> Iterator[Runner]:
+    """Checks the options, and holds OpenCV and BLAS to `threads` meanwhile."""
     seed = checks.integer("seed", seed, 0, 2**64 - 1)
     count = usable_cores() if threads is None else checks.integer("threads", threads, 1, MAX_THREADS)
     if progress is not None and not callable(progress):
         raise InputError(f"progress must be a function of (stage, done, total), not {progress!r}")
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
+    with ExitStack() as stack:
+        stack.enter_context(limited_threads(threads))
+        workers = _core.Workers(count)
+        stack.callback(workers.abandon)
+        yield Runner(seed, count, workers, progress or silent, executor)
+
+
+@contextmanager
+def limited_threads(count: int | None) -> Iterator[None]:
+    """Holds OpenCV and BLAS, whose settings are global, to `count` threads if it is given."""
+    if count is None:
+        yield
+        return
+    from threadpoolctl import threadpool_limits
+
     before = cv2.getNumThreads()
-    limit = threads is not None and count != before
-    if limit:
-        cv2.setNumThreads(count)
+    cv2.setNumThreads(checks.integer("threads", count, 1, MAX_THREADS))
     try:
-        yield Runner(seed, count, _core.Workers(count), progress or (lambda *_: None))
+        with threadpool_limits(count, user_api="blas"):
+            yield
     finally:
-        if limit:
-            cv2.setNumThreads(before)
+        cv2.setNumThreads(before)
+
+
+@contextmanager
+def dask_executor(address: str | None) -> Iterator[Executor | None]:
+    """An executor on the Dask cluster at `address`, if one is given."""
+    if address is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ObjnetError("a scheduler needs the dask extra: pip install '.[dask]'") from None
+    try:
+        client = Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot join the scheduler at {address}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False)
 
 
 def usable_cores() -> int:

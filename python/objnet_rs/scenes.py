@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -30,7 +30,9 @@ class Copy:
 
     def project(self, points: ArrayLike) -> NDArray[np.float64]:
         """Where (N, 2) points of the artwork lie in the picture."""
-        return np.asarray(cv2.perspectiveTransform(np.array([points], np.float64), self.picture_from_design)[0])
+        return np.asarray(
+            cv2.perspectiveTransform(np.array([points], np.float64), self.picture_from_design)[0]
+        )
 
 
 @dataclass
@@ -66,7 +68,9 @@ class Scene:
         right, bottom = (corners.max(axis=0) + 3).clip(0).astype(int)
         window = self.pictures[image][top:bottom, left:right]
         soft = np.hypot(0.4 * max(len(artwork) / height - 1, 0), blur * len(artwork) / height) + 0.3
-        source = np.dstack([cv2.GaussianBlur(artwork[..., :3], (0, 0), soft), artwork[..., 3]]).astype(np.float32)
+        source = np.dstack([cv2.GaussianBlur(artwork[..., :3], (0, 0), soft), artwork[..., 3]]).astype(
+            np.float32
+        )
         source[..., :3] *= np.multiply(light, source[..., 3:] / 255)
         shifted = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ copy.picture_from_design
         layer = cv2.warpPerspective(source, shifted, window.shape[1::-1])
@@ -79,22 +83,33 @@ class Scene:
         """This scene with a camera's noise added."""
         random = np.random.default_rng(seed)
         for picture in self.pictures:
-            picture[...] = (picture + NOISE * random.standard_normal(picture.shape, np.float32)).clip(0, 255).round()
+            picture[...] = (
+                (picture + NOISE * random.standard_normal(picture.shape, np.float32)).clip(0, 255).round()
+            )
         return self
 
     def to_coco(self) -> dict[str, Any]:
         """The truth, for `objnet_rs.evaluate`."""
         sizes = [labels.shape[::-1] for labels in self.labels]
-        images = [{"id": k, "file_name": f"scene-{k}.png", "width": w, "height": h} for k, (w, h) in enumerate(sizes, 1)]
+        images = [
+            {"id": k, "file_name": f"scene-{k}.png", "width": w, "height": h}
+            for k, (w, h) in enumerate(sizes, 1)
+        ]
         annotations = []
         for number, copy in enumerate(self.copies):
             mask = self.labels[copy.image] == number
             x, y, width, height = box = cv2.boundingRect(mask.view(np.uint8))
             shape = coco.encode(mask[y : y + height, x : x + width], (x, y), sizes[copy.image])
             entry = {"id": number + 1, "image_id": copy.image + 1, "category_id": copy.name + 1, "iscrowd": 0}
-            annotations += [{**entry, "bbox": list(box), "area": int(mask.sum()), "segmentation": shape}] * (width > 0)
+            annotations += [{**entry, "bbox": list(box), "area": int(mask.sum()), "segmentation": shape}] * (
+                width > 0
+            )
         names = sorted({copy.name + 1 for copy in self.copies})
-        return {"images": images, "categories": [{"id": k, "name": f"pack {k}"} for k in names], "annotations": annotations}
+        return {
+            "images": images,
+            "categories": [{"id": k, "name": f"pack {k}"} for k in names],
+            "annotations": annotations,
+        }
 
 
 def design(seed: int, size: tuple[int, int] = DESIGN_SIZE) -> Pixels:
@@ -104,10 +119,22 @@ def design(seed: int, size: tuple[int, int] = DESIGN_SIZE) -> Pixels:
     for _ in range(22):
         _scribble(artwork, random, min(size) * random.uniform(0.06, 0.3))
     for row in (0.25, 0.55, 0.85):
-        word, ink = "".join(random.choice(list(ascii_uppercase), 4, replace=False)), int(random.choice([15, 245]))
+        word, ink = (
+            "".join(random.choice(list(ascii_uppercase), 4, replace=False)),
+            int(random.choice([15, 245])),
+        )
         scale = width * random.uniform(0.6, 0.85) / cv2.getTextSize(word, cv2.FONT_HERSHEY_DUPLEX, 1, 2)[0][0]
         corner = (int(width * random.uniform(0.04, 0.14)), int(height * row))
-        cv2.putText(artwork, word, corner, cv2.FONT_HERSHEY_DUPLEX, scale, (ink,) * 3, max(width // 60, 2), cv2.LINE_AA)
+        cv2.putText(
+            artwork,
+            word,
+            corner,
+            cv2.FONT_HERSHEY_DUPLEX,
+            scale,
+            (ink,) * 3,
+            max(width // 60, 2),
+            cv2.LINE_AA,
+        )
     return np.dstack([artwork, np.full((height, width), 255, np.uint8)])
 
 
@@ -117,7 +144,9 @@ def backdrop(seed: int, size: tuple[int, int]) -> Pixels:
     clouds = np.zeros((size[1], size[0], 3), np.float32)
     for cell, contrast in [(400, 32), (120, 20), (40, 12), (14, 8), (5, 4)]:
         coarse = random.standard_normal((size[1] // cell + 2, size[0] // cell + 2, 4), np.float32)
-        clouds += contrast * cv2.resize(coarse[..., :1] + 0.4 * coarse[..., 1:], size, interpolation=cv2.INTER_CUBIC)
+        clouds += contrast * cv2.resize(
+            coarse[..., :1] + 0.4 * coarse[..., 1:], size, interpolation=cv2.INTER_CUBIC
+        )
     blots = np.full_like(clouds, 120, np.uint8)
     for _ in range(size[0] * size[1] // 5000):
         _scribble(blots, random, random.uniform(8, 60))
@@ -144,26 +173,78 @@ def clutter(
             light = random.uniform(0.75, 1.05) * random.uniform(0.95, 1.05, 3)
             pose = {"turn": random.uniform(-180, 180), "tilt": random.uniform(-tilt, tilt)}
             tall = height * random.uniform(0.85, 1.1)
-            scene.paste(artworks[name], name, centre, tall, image=image, light=light, turn=pose["turn"], tilt=pose["tilt"])
+            scene.paste(
+                artworks[name],
+                name,
+                centre,
+                tall,
+                image=image,
+                light=light,
+                turn=pose["turn"],
+                tilt=pose["tilt"],
+            )
     return scene.photographed(seed)
 
 
-def _spread(count: int, size: tuple[int, int], height: float, random: np.random.Generator) -> NDArray[np.float64]:
+def texture(
+    kind: Literal["text", "bricks", "checkerboard", "noise"], size: tuple[int, int] = (1024, 768)
+) -> Pixels:
+    """A picture in which nearly everything matches, or nothing does."""
+    random, (y, x) = np.random.default_rng(4), np.indices(size[::-1])
+    if kind == "noise":
+        return random.integers(0, 256, (*size[::-1], 3), np.uint8)
+    if kind == "text":
+        picture = np.full((*size[::-1], 3), 245, np.uint8)
+        for baseline in range(30, size[1], 26):
+            line = "".join(random.choice(list("eeetttaaooiinnsshrdlcumwfgypb      "), size[0] // 7))
+            cv2.putText(
+                picture, line, (20, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (20, 20, 20), 1, cv2.LINE_AA
+            )
+    elif kind == "bricks":
+        column, along = np.divmod(x + 40 * (y // 32 % 2), 80)
+        bricks = random.uniform(0.8, 1.1, (size[1] // 32 + 1, size[0] // 80 + 2, 1))[y // 32, column] * (
+            170,
+            85,
+            65,
+        )
+        grain = cv2.GaussianBlur(random.normal(0, 40, x.shape), (0, 0), 1.5)[..., None]
+        picture = (
+            (np.where(((along < 5) | (y % 32 < 5))[..., None], 190, bricks) + grain)
+            .clip(0, 255)
+            .astype(np.uint8)
+        )
+    else:
+        picture = np.dstack([30 + 190 * ((x // 48 + y // 48) % 2)] * 3).astype(np.uint8)
+    return Scene([picture]).photographed().pictures[0]
+
+
+def _spread(
+    count: int, size: tuple[int, int], height: float, random: np.random.Generator
+) -> NDArray[np.float64]:
     """Places in random cells of a grid, so that copies seldom overlap."""
     columns = max(int(np.ceil(np.sqrt(count * size[0] / size[1]))), 1)
     cell = np.divide(size, [columns, max(-(-count // columns), 1)])
     cells = random.permutation(columns * -(-count // columns))[:count]
     room = (cell - 1.3 * height).clip(0)
-    return np.asarray((np.column_stack([cells % columns, cells // columns]) + 0.5) * cell + random.uniform(-0.5, 0.5, (count, 2)) * room)
+    return np.asarray(
+        (np.column_stack([cells % columns, cells // columns]) + 0.5) * cell
+        + random.uniform(-0.5, 0.5, (count, 2)) * room
+    )
 
 
-def _pose(artwork: Pixels, centre: ArrayLike, height: float, turn: float, tilt: float, mirrored: bool) -> NDArray[np.float64]:
+def _pose(
+    artwork: Pixels, centre: ArrayLike, height: float, turn: float, tilt: float, mirrored: bool
+) -> NDArray[np.float64]:
     rows, columns = artwork.shape[:2]
     (cos, lean_cos), (sin, lean_sin) = np.cos(np.radians([turn, tilt])), np.sin(np.radians([turn, tilt]))
     (x, y), scale = np.asarray(centre, np.float64), height / rows
     centred = np.array([[1, 0, (1 - columns) / 2], [0, 1, (1 - rows) / 2], [0, 0, 1]])
     tilted = np.array([[-lean_cos if mirrored else lean_cos, 0, 0], [0, 1, 0], [lean_sin / (4 * rows), 0, 1]])
-    return np.asarray(np.array([[scale * cos, -scale * sin, x], [scale * sin, scale * cos, y], [0, 0, 1]]) @ tilted @ centred)
+    return np.asarray(
+        np.array([[scale * cos, -scale * sin, x], [scale * sin, scale * cos, y], [0, 0, 1]])
+        @ tilted
+        @ centred
+    )
 
 
 def _paint(random: np.random.Generator) -> list[int]:

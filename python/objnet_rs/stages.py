@@ -1,48 +1,101 @@
-"""The three stages: prepare each picture, grow the sub-problems, assemble the networks."""
+"""The three stages as tasks: prepare a picture, grow sub-problems, assemble networks.
+
+Each is a pure function of picklable arguments, so it can be cached, or run in another process.
+"""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from . import _core, features
+from .conversion import to_network
+from .errors import PictureError
 from .parameters import Parameters
 from .pictures import Page, Picture
-from .runner import Runner
+from .results import Network
 
-Extracted = tuple[features.Floats, features.Floats]
+Pair = tuple[int, int]
+Extracted = tuple[features.Floats, features.Descriptors]
 #: Regions and descriptors, by the digest of their picture.
 KnownFeatures = dict[str, Future[Extracted]]
+Report = Callable[[int, int], object] | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prepared:
     """A picture with its features."""
 
+    page: Page
     picture: Picture
     #: Equal for pictures that the engine sees alike.
     key: str
-    pyramid: _core.Pyramid
-    features: _core.Features
+    regions: features.Floats
+    descriptors: features.Descriptors
+    #: Kept only in a small run, and never sent to another process; else the picture is read again.
+    pyramid: _core.Pyramid | None = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "pyramid": None}
+
+    def without_features(self) -> "Prepared":
+        """All that assembly needs."""
+        return replace(self, regions=self.regions[:0], descriptors=self.descriptors[:0])
 
 
-def prepare(pages: Sequence[Page], parameters: Parameters, runner: Runner, known: KnownFeatures | None = None) -> list[Prepared]:
-    """Reads each picture and extracts its features, unless `known` has them."""
-    extracted = {} if known is None else known
+@dataclass(frozen=True)
+class Engine:
+    """The stages, under one set of parameters."""
 
-    def one(page: Page) -> Prepared:
+    parameters: Parameters
+    seed: int
+    workers: _core.Workers = field(compare=False)
+
+    def prepare(self, page: Page, keep: bool = True, known: KnownFeatures | None = None) -> Prepared:
+        """Reads a picture, and extracts its features unless they are `known`."""
         loaded = page.read()
-        pyramid = _core.Pyramid(runner.workers, loaded.pixels, loaded.visible, parameters.colour)
-        extract = partial(features.extract, loaded.pixels, pyramid, parameters, runner.workers)
-        regions, descriptors = _once(extracted, loaded.picture.digest, extract)
+        pyramid = _core.Pyramid(self.workers, loaded.pixels, loaded.visible, self.parameters.colour)
+        extract = partial(features.extract, loaded.pixels, pyramid, self.parameters, self.workers)
+        regions, descriptors = extract() if known is None else _once(known, loaded.picture.digest, extract)
         if loaded.visible is not None:
             x, y = regions[:, :, 2].round().astype(int).clip(0, np.subtract(loaded.picture.size, 1)).T
             regions, descriptors = regions[loaded.visible[y, x]], descriptors[loaded.visible[y, x]]
-        return Prepared(loaded.picture, loaded.key, pyramid, _core.Features(regions, descriptors))
+        return Prepared(page, loaded.picture, loaded.key, regions, descriptors, pyramid if keep else None)
 
-    return runner.map("prepare", one, pages)
+    def grow(
+        self, job: tuple[Sequence[Prepared], Sequence[Pair]], report: Report = None
+    ) -> list[_core.Solution]:
+        """Solves the sub-problem of each pair of the pictures; a pair may name one twice."""
+        pictures, pairs = job
+        keyed = [
+            (self.pyramid(each), _core.Features(each.regions, each.descriptors), int(each.key[:16], 16))
+            for each in pictures
+        ]
+        return _core.grow(self.workers, keyed, pairs, self.parameters, self.seed, report)
+
+    def assemble(
+        self, job: tuple[Sequence[Prepared], Sequence[_core.Solution]], report: Report = None
+    ) -> tuple[list[Network], list[Pair]]:
+        """The networks, and the pairs of pictures that show one scene."""
+        pictures, solutions = job
+        pyramids = [self.pyramid(each) for each in pictures]
+        networks, scenes = _core.assemble(
+            self.workers, pyramids, solutions, self.parameters, self.seed, report
+        )
+        return [to_network(network, [each.picture for each in pictures]) for network in networks], [
+            (a, b) for a, b in scenes
+        ]
+
+    def pyramid(self, prepared: Prepared) -> _core.Pyramid:
+        """A prepared picture's pixels."""
+        if prepared.pyramid is not None:
+            return prepared.pyramid
+        if (loaded := prepared.page.read()).key != prepared.key:
+            raise PictureError(f"{prepared.page.path}: the file changed during the run")
+        return _core.Pyramid(self.workers, loaded.pixels, loaded.visible, self.parameters.colour)
 
 
 def _once(known: KnownFeatures, digest: str, extract: Callable[[], Extracted]) -> Extracted:
@@ -54,24 +107,3 @@ def _once(known: KnownFeatures, digest: str, extract: Callable[[], Extracted]) -
         except BaseException as error:
             mine.set_exception(error)
     return first.result()
-
-
-def grow(
-    prepared: Sequence[Prepared],
-    pairs: Sequence[tuple[int, int]],
-    parameters: Parameters,
-    runner: Runner,
-    progress: Callable[[int, int], object] | None = None,
-) -> list[_core.Solution]:
-    """Solves the sub-problem of each pair; a pair may name one picture twice."""
-    keyed = [(each.pyramid, each.features, int(each.key[:16], 16)) for each in prepared]
-    return _core.grow(runner.workers, keyed, pairs, parameters, runner.seed, progress)
-
-
-def assemble(
-    prepared: Sequence[Prepared], solutions: Sequence[_core.Solution], parameters: Parameters, runner: Runner
-) -> tuple[list[_core.Network], list[list[int]]]:
-    """The networks, and the pairs of pictures that show one scene."""
-    pyramids = [each.pyramid for each in prepared]
-    with runner.stage("assemble") as progress:
-        return _core.assemble(runner.workers, pyramids, solutions, parameters, runner.seed, progress)

@@ -7,7 +7,7 @@ import math
 import os
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,35 +15,60 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, outputs
+from . import _core, drawing, outputs
 from .coco import to_coco
 from .errors import ResultError
 from .pictures import Picture, Sources, list_pages
+from .report import Report
 from .results import Discovery, Instance, Link, Network
 
 FORMAT_VERSION = 1
 RESULT = "result.json"
+REPORT = "report.html"
 _Arrays = dict[str, list[NDArray[Any]]]
 _TYPES = {"masks": np.uint8, "warps": np.float32, "regions": np.float32}
 
 
-def save(found: Discovery, folder: str | os.PathLike[str], extras: Iterable[tuple[str, bytes]] = ()) -> None:
+def save(
+    found: Discovery,
+    folder: str | os.PathLike[str],
+    extras: Iterable[tuple[str, bytes]] = (),
+    inputs: Iterable[object] = (),
+) -> None:
     """Writes the result, after any `extras` that show it. Until the last rename, the old one stands."""
-    arrays: _Arrays = {name: [] for name in _TYPES}
-    networks = [_describe(network, arrays) for network in found.networks]
+    networks, flat = pack(found.networks)
     buffer = io.BytesIO()
-    flat = {name: np.concatenate([np.zeros(0, _TYPES[name]), *parts], axis=None) for name, parts in arrays.items()}
     np.savez(buffer, allow_pickle=False, **flat)
     name = _arrays_name(buffer.getvalue())
     pictures = [
         {"digest": picture.digest, "location": picture.source if isinstance(picture.source, str) else None}
         for picture in found.pictures
     ]
-    details = {"arrays": name, "pictures": pictures, "networks": networks, "scenes": found.scenes, "reason": found.reason}
+    details = {
+        "arrays": name,
+        "pictures": pictures,
+        "networks": networks,
+        "scenes": found.scenes,
+        "reason": found.reason,
+    }
     document = {"format_version": FORMAT_VERSION, **to_coco(found), "objnet": details}
     result = [(name, buffer.getvalue()), (RESULT, json.dumps(document).encode())]
     files = (file for part in (extras, result) for file in part)
-    outputs.write(folder, "result", files, [picture.source for picture in found.pictures])
+    outputs.write(folder, "result", files, [*inputs, *(picture.source for picture in found.pictures)])
+
+
+def save_with_pictures(found: Discovery, folder: Path, inputs: Iterable[object] = ()) -> None:
+    """Also writes the report, and a drawing of each picture."""
+
+    def extras() -> Iterator[tuple[str, bytes]]:
+        page = Report(found)
+        for image, stem in enumerate(drawing.stems(found.pictures)):
+            pixels = found.pictures[image].read()
+            page.add(image, pixels)
+            yield f"{stem}.sets.jpg", drawing.encode(drawing.draw(found, image, pixels), ".jpg")
+        yield REPORT, page.render().encode(errors="replace")
+
+    save(found, folder, extras(), inputs)
 
 
 def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Discovery:
@@ -62,8 +87,34 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
         return _restore(path, {picture.digest: picture for picture in given})
     except OSError as error:
         raise ResultError(f"{error.filename or path}: {error.strerror}") from None
-    except (ValueError, TypeError, LookupError, OverflowError, RecursionError, zipfile.BadZipFile, zlib.error) as error:
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        OverflowError,
+        RecursionError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
         raise ResultError(f"{path}: the result is damaged ({type(error).__name__}: {error})") from None
+
+
+def pack(networks: Sequence[Network]) -> tuple[list[dict[str, Any]], dict[str, NDArray[Any]]]:
+    """Networks as what JSON can hold, and three flat arrays."""
+    arrays: _Arrays = {name: [np.zeros(0, kind)] for name, kind in _TYPES.items()}
+    entries = [_describe(network, arrays) for network in networks]
+    return entries, {name: np.concatenate(parts, axis=None) for name, parts in arrays.items()}
+
+
+def unpack(
+    entries: list[dict[str, Any]], arrays: Mapping[str, NDArray[Any]], pictures: Sequence[Picture]
+) -> list[Network]:
+    """The inverse of `pack`."""
+    reader = _Reader(dict(arrays), pictures)
+    networks = [reader.network(entry) for entry in entries]
+    if any(len(rest) for rest in reader.arrays.values()):
+        raise ValueError("the arrays do not fit the networks")
+    return networks
 
 
 def _arrays_name(content: bytes) -> str:
@@ -73,17 +124,31 @@ def _arrays_name(content: bytes) -> str:
 def _describe(network: Network, arrays: _Arrays) -> dict[str, Any]:
     arrays["masks"] += [np.packbits(each.crop) for each in network.instances]
     arrays["warps"] += [each.warp for each in network.instances]
-    arrays["regions"] += [side for link in network.links for side in (link.source_regions, link.target_regions)]
+    arrays["regions"] += [
+        side for link in network.links for side in (link.source_regions, link.target_regions)
+    ]
     return {
         "name": network.name,
         "score": network.score,
         "lattice": None if network.lattice is None else network.lattice.tolist(),
         "instances": [
-            {"image": each.image, "box": each.box, "score": each.score, "mirrored": each.mirrored, "warp_rows": len(each.warp), "view": each.view}
+            {
+                "image": each.image,
+                "box": each.box,
+                "score": each.score,
+                "mirrored": each.mirrored,
+                "warp_rows": len(each.warp),
+                "view": each.view,
+            }
             for each in network.instances
         ],
         "links": [
-            {"source": link.source, "target": link.target, "score": link.score, "matches": len(link.source_regions)}
+            {
+                "source": link.source,
+                "target": link.target,
+                "score": link.score,
+                "matches": len(link.source_regions),
+            }
             for link in network.links
         ],
         "parts": [_describe(part, arrays) for part in network.parts],
@@ -95,23 +160,26 @@ def _restore(path: Path, moved: Mapping[str, Picture]) -> Discovery:
     if not isinstance(document, dict) or "format_version" not in document:
         raise ResultError(f"{path}: not a result of objnet")
     if (version := document["format_version"]) > FORMAT_VERSION:
-        raise ResultError(f"{path}: format version {version} is newer than this release reads; upgrade objnet_rs")
+        raise ResultError(
+            f"{path}: format version {version} is newer than this release reads; upgrade objnet_rs"
+        )
     details = document["objnet"]
     content = path.with_name(details["arrays"]).read_bytes()
     if _arrays_name(content) != details["arrays"]:
         raise ValueError(f"{details['arrays']} has changed")
     pictures = tuple(_pictures(document["images"], details["pictures"], moved))
-    reader = _Reader(dict(np.load(io.BytesIO(content))), pictures)
-    networks = tuple(reader.network(each) for each in details["networks"])
-    if any(len(rest) for rest in reader.arrays.values()):
-        raise ValueError("the arrays do not fit the networks")
-    return Discovery(pictures, networks, tuple((int(a), int(b)) for a, b in details["scenes"]), details["reason"])
+    networks = tuple(unpack(details["networks"], np.load(io.BytesIO(content)), pictures))
+    return Discovery(
+        pictures, networks, tuple((int(a), int(b)) for a, b in details["scenes"]), details["reason"]
+    )
 
 
 def _pictures(images: list[Any], details: list[Any], moved: Mapping[str, Picture]) -> Iterator[Picture]:
     for image, more in zip(images, details, strict=True):
         size = (int(image["width"]), int(image["height"]))
-        picture = Picture(image["file_name"] or None, int(image["page"]), size, more["digest"], more["location"])
+        picture = Picture(
+            image["file_name"] or None, int(image["page"]), size, more["digest"], more["location"]
+        )
         now = moved.get(picture.digest)
         yield picture if now is None else replace(now, path=now.path or picture.path)
 
@@ -119,7 +187,7 @@ def _pictures(images: list[Any], details: list[Any], moved: Mapping[str, Picture
 class _Reader:
     """Takes the flat arrays apart, in the order in which `_describe` laid them."""
 
-    def __init__(self, arrays: dict[str, NDArray[Any]], pictures: tuple[Picture, ...]) -> None:
+    def __init__(self, arrays: dict[str, NDArray[Any]], pictures: Sequence[Picture]) -> None:
         self.arrays, self.pictures = arrays, pictures
 
     def network(self, entry: dict[str, Any]) -> Network:
@@ -138,7 +206,16 @@ class _Reader:
         warp = self._take("warps", entry["warp_rows"], 2)
         _core.Warp(warp)
         crop, box = bits.reshape(height, width).view(bool), (x, y, width, height)
-        return Instance(image, box, float(entry["score"]), bool(entry["mirrored"]), crop, picture, warp, int(entry["view"]))
+        return Instance(
+            image,
+            box,
+            float(entry["score"]),
+            bool(entry["mirrored"]),
+            crop,
+            picture,
+            warp,
+            int(entry["view"]),
+        )
 
     def _link(self, entry: dict[str, Any], instances: int) -> Link:
         source, target = (range(instances).index(entry[end]) for end in ("source", "target"))

@@ -3,6 +3,7 @@
 use objnet_growth::{GrowthOptions, Picture};
 use objnet_imaging::SearchOptions;
 use objnet_networks::NetworkOptions;
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::require;
@@ -60,6 +61,29 @@ pub struct Solution(objnet_growth::Solution);
 
 #[pymethods]
 impl Solution {
+    /// From what `to_bytes` gave.
+    #[new]
+    fn new(bytes: &[u8]) -> PyResult<Self> {
+        postcard::from_bytes(bytes).map(Self).map_err(|error| PyValueError::new_err(error.to_string()))
+    }
+
+    fn to_bytes(&self) -> PyResult<Vec<u8>> {
+        postcard::to_stdvec(&self.0).map_err(|error| PyValueError::new_err(error.to_string()))
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        Ok((self.to_bytes()?,))
+    }
+
+    /// The number of clusters.
+    fn __len__(&self) -> usize {
+        self.0.clusters.len()
+    }
+
+    fn restricted(&self, pictures: [usize; 2], clusters: Vec<usize>) -> Self {
+        Self(self.0.restricted(pictures, &clusters))
+    }
+
     /// The number of seed matches.
     #[getter]
     fn seeds(&self) -> usize {
@@ -151,6 +175,16 @@ pub fn correspondences(
     let found = workers
         .run(py, None, |watch| objnet_networks::correspondences(&pictures, solutions[0], options, watch))?;
     Ok(found.iter().map(|matches| Matches::new(py, matches)).collect())
+}
+
+#[pyfunction]
+pub fn independent_parts(
+    py: Python,
+    workers: &Workers,
+    solutions: Vec<Py<Solution>>,
+) -> PyResult<Vec<Vec<[usize; 2]>>> {
+    let solutions: Vec<_> = solutions.iter().map(|solution| &solution.get().0).collect();
+    workers.run(py, None, |watch| objnet_networks::independent_parts(&solutions, watch))
 }
 
 fn borrow<'a>(

@@ -6,6 +6,7 @@
 mod arrays;
 mod clustering;
 mod engine;
+mod flow;
 mod kernels;
 mod pictures;
 mod results;
@@ -16,11 +17,13 @@ mod _core {
     #[pymodule_export]
     use crate::clustering::{agglomerate, cluster_matches, cut, projection_distances};
     #[pymodule_export]
-    use crate::engine::{Solution, assemble, correspondences, grow, recognise};
+    use crate::engine::{Solution, assemble, correspondences, grow, independent_parts, recognise};
+    #[pymodule_export]
+    use crate::flow::{chi_squared, semantic_flow};
     #[pymodule_export]
     use crate::kernels::{Cluster, Triangulation, photometric};
     #[pymodule_export]
-    use crate::pictures::{Features, Pyramid};
+    use crate::pictures::{Features, Pyramid, neighbours};
     #[pymodule_export]
     use crate::results::{Instance, Matches, Network, Warp};
     #[pymodule_export]

@@ -1,8 +1,8 @@
 //! Pictures and their features, held on the Rust side between stages.
 
-use numpy::ndarray::Array3;
-use numpy::{IntoPyArray, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
-use objnet_imaging::{adapt_shape, orient, render_upright};
+use numpy::ndarray::{Array2, Array3};
+use numpy::{IntoPyArray, PyArray2, PyArray3, PyReadonlyArray2, PyReadonlyArray3};
+use objnet_imaging::{SearchOptions, adapt_shape, orient, render_upright, search_within};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
@@ -85,7 +85,7 @@ pub struct Features(pub objnet_growth::Features);
 #[pymethods]
 impl Features {
     #[new]
-    fn new(regions: Regions, descriptors: PyReadonlyArray2<f32>) -> PyResult<Self> {
+    fn new(regions: Regions, descriptors: PyReadonlyArray2<i8>) -> PyResult<Self> {
         let (regions, descriptors) =
             (read_regions(&regions)?, descriptors.as_array().as_standard_layout().into_owned());
         require(descriptors.dim() == (regions.len(), 128), "descriptors must have shape (N, 128)")?;
@@ -95,4 +95,25 @@ impl Features {
     fn __len__(&self) -> usize {
         self.0.regions.len()
     }
+}
+
+/// (M, 3): the two rows of each pair of like descriptors, and 1 if they are mirror images.
+#[pyfunction]
+pub fn neighbours<'py>(
+    workers: &Workers,
+    descriptors: PyReadonlyArray2<'py, i8>,
+    partners: usize,
+    max_distance: f32,
+    mirrored: bool,
+) -> PyResult<Bound<'py, PyArray2<u32>>> {
+    let (py, rows, options) =
+        (descriptors.py(), descriptors.as_array(), SearchOptions { partners, max_distance, mirrored });
+    require(
+        rows.ncols() == 128 && rows.nrows() <= u32::MAX as usize,
+        "descriptors must have shape (N, 128)",
+    )?;
+    let pairs = workers.run(py, None, |watch| search_within(rows, options, watch))?;
+    let columns =
+        |pair: &objnet_imaging::Neighbour| [pair.rows[0] as u32, pair.rows[1] as u32, pair.mirrored.into()];
+    Ok(Array2::from(pairs.iter().map(columns).collect::<Vec<_>>()).into_pyarray(py))
 }

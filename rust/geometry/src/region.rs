@@ -6,7 +6,7 @@
 use glam::{Affine2, Mat2, Vec2};
 
 /// An oriented ellipse, as the map from the unit disc into its picture.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 pub struct Region {
     /// `A`: takes unit-disc vectors to pixels.
     pub shape: Mat2,
@@ -54,7 +54,7 @@ impl Region {
 }
 
 /// Two regions that show the same thing, point for point on the unit disc.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 pub struct RegionMatch {
     /// The region on the side that carries the expansion layer and the triangulation.
     pub head: Region,

@@ -12,6 +12,7 @@ mod options;
 mod proposal;
 mod registry;
 mod seeds;
+mod solution;
 mod state;
 mod subproblem;
 
@@ -21,4 +22,5 @@ pub use merge::merge;
 pub use options::GrowthOptions;
 pub use proposal::{Match, Views};
 pub use seeds::{Features, Seed};
-pub use subproblem::{Grown, Picture, Solution, grow};
+pub use solution::{Grown, Solution};
+pub use subproblem::{Picture, grow};

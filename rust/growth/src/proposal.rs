@@ -35,7 +35,7 @@ const NOISE_FLOOR: f32 = 0.02;
 const FIRM_GRIP: f32 = 0.9;
 
 /// A region match with what was measured on it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Deserialize, serde::Serialize)]
 pub struct Match {
     /// Where it lies.
     pub regions: RegionMatch,

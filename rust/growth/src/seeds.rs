@@ -10,12 +10,12 @@ use objnet_watch::Watch;
 pub struct Features {
     /// Oriented as the descriptors are.
     pub regions: Vec<Region>,
-    /// A unit row for each region: its even part, then its odd part under `Region::mirrored`.
-    pub descriptors: Array2<f32>,
+    /// A row for each region: its even part, then its odd part under `Region::mirrored`.
+    pub descriptors: Array2<i8>,
 }
 
 /// Two features that look alike.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Deserialize, serde::Serialize)]
 pub struct Seed {
     /// The two features' regions.
     pub regions: RegionMatch,

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use crate::grouping::promising;
 use crate::seeds::find_seeds;
 use crate::state::{Newcomer, Placed, State};
-use crate::{Expansion, Features, GrowthOptions, Match, Seed, Territory, Views};
+use crate::{Expansion, Features, Grown, GrowthOptions, Match, Seed, Solution, Territory, Views};
 
 /// Seeds that are refined together: enough to share out, few enough to profit from earlier ones.
 const SEEDS_PER_BATCH: usize = 384;
@@ -39,30 +39,6 @@ pub struct Picture<'a> {
     pub features: &'a Features,
     /// A hash of its content, which keys its random streams.
     pub key: u64,
-}
-
-/// A grown cluster.
-#[derive(Clone, Debug)]
-pub struct Grown {
-    /// The pictures of its heads and of its tails.
-    pub pictures: [usize; 2],
-    /// Its members.
-    pub matches: Vec<Match>,
-    /// Its running energy at convergence.
-    pub energy: f64,
-}
-
-/// The outcome of one sub-problem.
-#[derive(Clone, Debug)]
-pub struct Solution {
-    /// The pictures of the seeds' heads and tails.
-    pub pictures: [usize; 2],
-    /// Every seed, grown or not: the search for missed copies goes back to them.
-    pub seeds: Vec<Seed>,
-    /// The clusters at convergence.
-    pub clusters: Vec<Grown>,
-    /// The change of energy at each birth, merge and contest, in order.
-    pub moves: Vec<f64>,
 }
 
 /// Solves the sub-problem of each pair in `pairs`; a pair may name one picture twice.

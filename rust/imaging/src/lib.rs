@@ -4,6 +4,7 @@
 //! The hot loops pick their SIMD instructions at run time.
 
 mod align;
+mod cells;
 mod compare;
 mod letterbox;
 mod patch;
@@ -15,7 +16,7 @@ pub use align::{Damping, Template};
 pub use compare::{colour_distance, dissimilarity, ncc};
 pub use patch::{PATCH_RADIUS, Patch};
 pub use pyramid::{Plane, Pyramid};
-pub use search::{Neighbour, SearchOptions, search_across, search_within};
+pub use search::{DESCRIPTOR_UNIT, Neighbour, SearchOptions, search_across, search_within};
 pub use shape::{adapt_shape, orient, render_upright};
 
 #[cfg(test)]

@@ -1,14 +1,20 @@
-//! Exact nearest neighbours among unit descriptors, plain and mirrored.
+//! Nearest neighbours among descriptors, plain and mirrored; exact for up to a few thousand.
 //!
 //! A descriptor is stored as its even part, which mirroring keeps, then its odd part, which
 //! mirroring negates. With `e` and `o` the products of those halves, two descriptors correlate by
 //! `e + o`, and by `e − o` once one is mirrored: the mirrored search comes free. Products are
 //! formed a tile at a time, and each serves its row and its column.
 
-use ndarray::{Array2, ArrayView2, Axis, linalg::general_mat_mul, s};
+use std::sync::Mutex;
+
+use ndarray::{Array2, ArrayView2, Axis, concatenate};
 use objnet_watch::Watch;
 use rayon::prelude::*;
 
+use crate::cells::{cells, gather, products};
+
+/// The length of a descriptor, whose entries are bytes. Their products are exact in `f32`.
+pub const DESCRIPTOR_UNIT: f32 = 256.0;
 /// Descriptors on each side of a tile: two tiles of products fit the L2 cache.
 const TILE: usize = 192;
 /// Products that are screened together before any one is looked at.
@@ -38,17 +44,18 @@ pub struct Neighbour {
 
 /// The neighbours between two sets, each pair once.
 pub fn search_across(
-    a: ArrayView2<f32>,
-    b: ArrayView2<f32>,
+    a: ArrayView2<i8>,
+    b: ArrayView2<i8>,
     options: SearchOptions,
     watch: &Watch,
 ) -> Vec<Neighbour> {
-    Search { a, b, second: a.nrows(), options }.run(watch)
+    let both = concatenate![Axis(0), a, b];
+    Search { rows: both.view(), second: a.nrows(), options, watch }.run()
 }
 
 /// The neighbours within one set, each pair once.
-pub fn search_within(set: ArrayView2<f32>, options: SearchOptions, watch: &Watch) -> Vec<Neighbour> {
-    Search { a: set, b: set, second: 0, options }.run(watch)
+pub fn search_within(set: ArrayView2<i8>, options: SearchOptions, watch: &Watch) -> Vec<Neighbour> {
+    Search { rows: set.reborrow(), second: 0, options, watch }.run()
 }
 
 #[derive(Clone, Copy)]
@@ -58,66 +65,60 @@ struct Candidate {
     mirrored: bool,
 }
 
-/// Each descriptor's best partners so far, best first. Ties go to the lower row, so that the
-/// lists do not depend on the order of the offers.
-struct Shortlists {
-    lists: Vec<Vec<Candidate>>,
-    length: usize,
-}
+/// One descriptor's best partners so far, best first. Ties go to the lower row, so that the list
+/// does not depend on the order of the offers.
+#[derive(Clone, Default)]
+struct Shortlist(Vec<Candidate>);
 
-impl Shortlists {
-    fn offer(&mut self, owner: usize, offer: Candidate) {
+impl Shortlist {
+    fn offer(&mut self, offer: Candidate, length: usize) {
         let rank = |entry: &Candidate| (-entry.product, entry.other, entry.mirrored);
-        let list = &mut self.lists[owner];
-        if list.len() < self.length || list.last().is_some_and(|worst| rank(&offer) < rank(worst)) {
-            list.insert(list.partition_point(|entry| rank(entry) < rank(&offer)), offer);
-            list.truncate(self.length);
+        let list = &mut self.0;
+        if list.len() < length || list.last().is_some_and(|worst| rank(&offer) < rank(worst)) {
+            let place = list.partition_point(|entry| rank(entry) < rank(&offer));
+            if list.get(place).is_none_or(|entry| rank(entry) != rank(&offer)) {
+                list.truncate(length - 1);
+                list.insert(place, offer);
+            }
         }
-    }
-
-    fn absorb(mut self, other: Self) -> Self {
-        for (owner, list) in other.lists.into_iter().enumerate() {
-            list.into_iter().for_each(|entry| self.offer(owner, entry));
-        }
-        self
     }
 }
 
-struct Search<'a, 'b> {
-    a: ArrayView2<'a, f32>,
-    b: ArrayView2<'b, f32>,
-    /// The number of the first shortlist of `b`: 0 when `b` is `a`.
+struct Search<'a> {
+    rows: ArrayView2<'a, i8>,
+    /// The first row of the second set; 0 when there is only one.
     second: usize,
     options: SearchOptions,
+    watch: &'a Watch,
 }
 
-impl Search<'_, '_> {
-    fn run(&self, watch: &Watch) -> Vec<Neighbour> {
-        let starts = |rows: usize| (0..rows).step_by(TILE);
-        let tiles: Vec<_> = starts(self.a.nrows())
-            .flat_map(|top| starts(self.b.nrows()).map(move |left| (top, left)))
-            .filter(|&(top, left)| self.second + left >= top)
-            .collect();
-        let scan_share = |share: &[(usize, usize)]| {
-            let lists = vec![Vec::new(); self.second + self.b.nrows()];
-            let mut lists = Shortlists { lists, length: self.options.partners };
-            let live = share.iter().take_while(|_| !watch.is_cancelled());
-            live.for_each(|&(top, left)| self.scan(top, left, &mut lists));
-            lists
-        };
-        let share = tiles.len().div_ceil(rayon::current_num_threads()).max(1);
-        let lists = tiles.par_chunks(share).map(scan_share).reduce_with(Shortlists::absorb);
-        lists.map_or_else(Vec::new, |lists| self.pairs(lists))
+impl Search<'_> {
+    fn run(&self) -> Vec<Neighbour> {
+        let lists: Vec<Mutex<Shortlist>> = (0..self.rows.nrows()).map(|_| Mutex::default()).collect();
+        cells(self.rows, self.watch).par_iter().for_each(|cell| {
+            let (first, second) = cell.split_at(cell.partition_point(|&row| (row as usize) < self.second));
+            let (tops, lefts) =
+                (self.tiles(if self.second == 0 { second } else { first }), self.tiles(second));
+            let pairs: Vec<_> =
+                (0..tops.len()).flat_map(|top| (0..lefts.len()).map(move |left| (top, left))).collect();
+            let live = pairs
+                .par_iter()
+                .filter(|(top, left)| (self.second > 0 || left >= top) && !self.watch.is_cancelled());
+            live.for_each(|&(top, left)| self.scan(&tops[top], &lefts[left], &lists));
+        });
+        self.pairs(lists.into_iter().map(|list| list.into_inner().unwrap_or_default()))
     }
 
-    fn scan(&self, top: usize, left: usize, lists: &mut Shortlists) {
-        let rows = self.a.slice(s![top..self.a.nrows().min(top + TILE), ..]);
-        let columns = self.b.slice(s![left..self.b.nrows().min(left + TILE), ..]);
-        let half = rows.ncols() / 2;
-        let (rows, columns) = (rows.split_at(Axis(1), half), columns.split_at(Axis(1), half));
-        let (even, odd) = (products(rows.0, columns.0), products(rows.1, columns.1));
-        let least = 1.0 - 0.5 * self.options.max_distance.powi(2);
-        let width = columns.0.nrows();
+    fn tiles<'b>(&self, members: &'b [u32]) -> Vec<(&'b [u32], Array2<f32>)> {
+        members.chunks(TILE).map(|tile| (tile, gather(self.rows, tile))).collect()
+    }
+
+    fn scan(&self, top: &(&[u32], Array2<f32>), left: &(&[u32], Array2<f32>), lists: &[Mutex<Shortlist>]) {
+        let [even, odd] = products(top.1.view(), left.1.view());
+        let least = (1.0 - 0.5 * self.options.max_distance.powi(2)) * DESCRIPTOR_UNIT * DESCRIPTOR_UNIT;
+        let offer = |owner: u32, candidate| {
+            lists[owner as usize].lock().map(|mut list| list.offer(candidate, self.options.partners))
+        };
         for (block, (even, odd)) in even.chunks(SCREEN).zip(odd.chunks(SCREEN)).enumerate() {
             if !even.iter().zip(odd).fold(false, |any, (even, odd)| any | (even + odd.abs() >= least)) {
                 continue;
@@ -125,10 +126,11 @@ impl Search<'_, '_> {
             for (at, (even, odd)) in (block * SCREEN..).zip(even.iter().zip(odd)) {
                 for (product, mirrored) in [(even + odd, false), (even - odd, true)] {
                     if product >= least && (self.options.mirrored || !mirrored) {
-                        let (row, column) = (top + at / width, self.second + left + at % width);
-                        if row < column {
-                            lists.offer(row, Candidate { product, other: column as u32, mirrored });
-                            lists.offer(column, Candidate { product, other: row as u32, mirrored });
+                        let (row, column) = (top.0[at / left.0.len()], left.0[at % left.0.len()]);
+                        for (owner, other) in
+                            [(row, column), (column, row)].into_iter().filter(|_| row < column)
+                        {
+                            drop(offer(owner, Candidate { product, other, mirrored }));
                         }
                     }
                 }
@@ -136,26 +138,20 @@ impl Search<'_, '_> {
         }
     }
 
-    fn pairs(&self, lists: Shortlists) -> Vec<Neighbour> {
+    fn pairs(&self, lists: impl Iterator<Item = Shortlist>) -> Vec<Neighbour> {
         let pair = |owner: usize, entry: Candidate| Neighbour {
             rows: [owner.min(entry.other as usize), owner.max(entry.other as usize) - self.second],
-            distance: (2.0 - 2.0 * entry.product).max(0.0).sqrt(),
+            distance: (2.0 - 2.0 * entry.product / (DESCRIPTOR_UNIT * DESCRIPTOR_UNIT)).max(0.0).sqrt(),
             mirrored: entry.mirrored,
         };
-        let owned = lists.lists.into_iter().enumerate();
-        let mut pairs: Vec<_> =
-            owned.flat_map(|(owner, list)| list.into_iter().map(move |e| pair(owner, e))).collect();
+        let mut pairs: Vec<_> = lists
+            .enumerate()
+            .flat_map(|(owner, list)| list.0.into_iter().map(move |e| pair(owner, e)))
+            .collect();
         pairs.sort_unstable_by_key(|pair| (pair.rows, pair.mirrored));
         pairs.dedup();
         pairs
     }
-}
-
-/// Every row of `a` times every row of `b`, in row-major order.
-fn products(a: ArrayView2<f32>, b: ArrayView2<f32>) -> Vec<f32> {
-    let mut products = Array2::zeros((a.nrows(), b.nrows()));
-    general_mat_mul(1.0, &a, &b.t(), 0.0, &mut products);
-    products.into_raw_vec_and_offset().0
 }
 
 #[cfg(test)]
@@ -168,17 +164,21 @@ mod tests {
 
     const OPTIONS: SearchOptions = SearchOptions { partners: 3, max_distance: 0.8, mirrored: true };
 
-    /// Entries of ±1/4 make every product exact, and ties common.
-    fn descriptors(rows: usize, seed: u64) -> Array2<f32> {
+    /// Entries of one size make ties common.
+    fn descriptors(rows: usize, seed: u64) -> Array2<i8> {
         let mut random = rand_pcg::Pcg32::seed_from_u64(seed);
-        Array2::from_shape_simple_fn((rows, 16), || if random.random() { 0.25 } else { -0.25 })
+        Array2::from_shape_simple_fn((rows, 16), || if random.random() { 64 } else { -64 })
     }
 
-    fn naive(a: &Array2<f32>, b: &Array2<f32>, skip_self: bool) -> Vec<(usize, usize, bool)> {
+    fn naive(a: &Array2<i8>, b: &Array2<i8>, skip_self: bool) -> Vec<(usize, usize, bool)> {
         let choose = |i: usize| {
             let distance = |j: usize, mirrored: bool| {
                 let sign = |k| if mirrored && k >= 8 { -1.0 } else { 1.0 };
-                (0..16).map(|k| (a[(i, k)] - sign(k) * b[(j, k)]).powi(2)).sum::<f32>().sqrt()
+                (0..16)
+                    .map(|k| (f32::from(a[(i, k)]) - sign(k) * f32::from(b[(j, k)])).powi(2))
+                    .sum::<f32>()
+                    .sqrt()
+                    / DESCRIPTOR_UNIT
             };
             let others = (0..b.nrows()).filter(|&j| !skip_self || j != i);
             let mut all: Vec<_> =

@@ -14,7 +14,9 @@ const BUCKET: f32 = 32.0;
 const HINTS_PER_LINK: usize = 4;
 /// A link extends an end if it has this share of itself on that end, and as much off it.
 const MIN_EXCESS: f32 = 0.25;
-/// A link cut from a row knows where its object ends, so it ranks as if this much stronger.
+/// Copies touch from this `Link::tightness` on.
+const TOUCHING: f32 = 0.65;
+/// Their link cannot span two objects, so it ranks as if this much stronger.
 const PERIOD_PRIORITY: f32 = 1.5;
 
 /// A guess at a match from a set's frame into a picture.
@@ -39,9 +41,25 @@ pub struct Pool<'a> {
 
 impl<'a> Pool<'a> {
     pub fn new(mut links: Vec<Link>, solutions: &'a [&'a Solution], context: Context) -> Self {
-        let priority =
-            |link: &Link| link.evidence * if link.seams.len() >= 2 { PERIOD_PRIORITY } else { 1.0 };
-        links.sort_by(|a, b| priority(b).total_cmp(&priority(a)));
+        let priority = |link: &Link| {
+            link.evidence * if link.tightness() >= Some(TOUCHING) { PERIOD_PRIORITY } else { 1.0 }
+        };
+        links.sort_by_cached_key(|link| std::cmp::Reverse(priority(link).to_bits()));
+        if std::env::var("DBG").is_ok() {
+            for l in &links {
+                eprintln!(
+                    "link {} {} n {} ev {:.0} seams {} comp {} w {:.0} cov {:.2}",
+                    l.ends[0].centroid().round(),
+                    l.ends[1].centroid().round(),
+                    l.matches.len(),
+                    l.evidence,
+                    l.seams.len(),
+                    l.composite,
+                    l.ends[0].hull.bounds().size(),
+                    l.ends[0].covers(&l.ends[1])
+                );
+            }
+        } // DBG
         let ends = EndIndex::new(&links, context.pictures.len());
         let mut seeds = vec![SpatialGrid::new(BUCKET); context.pictures.len()];
         for (solution, number) in solutions.iter().zip(0..) {

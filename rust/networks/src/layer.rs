@@ -17,8 +17,12 @@ const MAX_TAKEN: f32 = 0.4;
 /// of a founder grows as this power of their number, up to `MAX_PLACES`.
 const PLACES_POWER: f32 = 0.85;
 const MAX_PLACES: f32 = 400.0;
+/// The weight of the extent in that size, against the matches', which are surer.
+const EXTENT_SHARE: f32 = 0.25;
+/// Tiles, ribs and ripples are periodic too, so a period of a row must be this much stronger.
+const PERIOD_FACTOR: f32 = 1.6;
 /// That lenience is for poor pictures. One with a strong set asks this share of its strength.
-const SHARE_OF_BEST: f32 = 0.12;
+const SHARE_OF_BEST: f32 = 0.05;
 /// The `1 − NCC` that look-alikes reach, and the least that cameras allow.
 const CHANCE_MISFIT: f32 = 0.15;
 const LEAST_MISFIT: f32 = 0.01;
@@ -117,10 +121,11 @@ impl Layer {
     }
 
     fn needed_strength(&self, link: &Link, extent: &Hull, context: Context) -> f32 {
-        let size = link.ends[0].size().midpoint(extent.area().sqrt() + link.ends[0].radius);
+        let size = link.ends[0].size().lerp(extent.area().sqrt() + link.ends[0].radius, EXTENT_SHARE);
         let places = context.pictures[link.pictures[0]].bounds().size().element_product() / (size * size);
         let (full, for_places) = (context.options.min_evidence, (places / MAX_PLACES).powf(PLACES_POWER));
-        (full * for_places).max(SHARE_OF_BEST * self.best_strengths[link.pictures[0]]).min(full)
+        let for_texture = if link.seams.len() >= 2 { PERIOD_FACTOR } else { 1.0 };
+        (full * for_places * for_texture).max(SHARE_OF_BEST * self.best_strengths[link.pictures[0]]).min(full)
     }
 
     /// What no copy has claimed of `link`, if that can found a set.
@@ -141,7 +146,7 @@ impl Layer {
                 |owner: Owner, point: Vec2| set.copies[owner.copy as usize].warp.frame_from_picture(point);
             let miss = in_frame(head, member.head()).distance(in_frame(tail, member.tail()));
             let is_minor = link.evidence < MAX_PIECE * set.copies[0].evidence;
-            head == tail || (is_minor && miss <= SAME_MAP * set.copies[0].place.size())
+            is_minor && (head == tail || miss <= SAME_MAP * set.copies[0].place.size())
         })
     }
 }

@@ -37,6 +37,7 @@ use objnet_imaging::Pyramid;
 use objnet_watch::Watch;
 use rayon::prelude::*;
 
+pub use family::independent_parts;
 pub use mask::Mask;
 pub use network::{Correspondence, Instance, Network};
 pub use recognition::{Sighting, recognise};

@@ -23,6 +23,8 @@ const STRONG_DEFORMATION: f32 = 0.25;
 /// It also has this many other strong ones within this many radii.
 const MIN_COMPANY: usize = 2;
 const NEIGHBOURHOOD: f32 = 2.1;
+/// The share of matches ignored as strays on each side when measuring a link.
+pub const STRAYS: f32 = 0.01;
 /// A shift turns and stretches less than this, perspective included; see `RegionMatch::twist`.
 const MAX_SHIFT_TWIST: f32 = 0.4;
 
@@ -90,6 +92,13 @@ impl Link {
         is_shift
             .then_some(Vec2::new(along(0)?, along(1)?))
             .filter(|shift| shift.length() >= self.ends[0].radius)
+    }
+
+    /// The head's width along the shift, over the shift: about 1 for copies that touch, more for a row.
+    pub fn tightness(&self) -> Option<f32> {
+        let shift = self.shift()?;
+        let along = || self.ends[0].points.iter().map(|point| point.dot(shift) / shift.length_squared());
+        Some(quantile(along(), 1.0 - STRAYS)? - quantile(along(), STRAYS)?)
     }
 
     /// The grip of its better matches.

@@ -10,10 +10,10 @@ use objnet_growth::Match;
 use objnet_imaging::Pyramid;
 
 use crate::Context;
-use crate::link::{Link, Seam};
+use crate::link::{Link, STRAYS, Seam};
 
-/// A row's head covers at least this share of its tail.
-const MIN_OVERLAP: f32 = 0.08;
+/// A row's head is at least this many shifts long.
+const MIN_TIGHTNESS: f32 = 1.08;
 /// The angles, in radians, by which a seam may lean from square to the row.
 const LEANS: [f32; 9] = [0.0, -0.05, 0.05, -0.11, 0.11, -0.2, 0.2, -0.32, 0.32];
 /// Places along a seam at which its edge is measured.
@@ -30,12 +30,10 @@ const OVERRUN_COST: f32 = 3.0;
 const SHORTFALL_COST: f32 = 1.2;
 /// An end within this many radii of the frame was cut by it, and says nothing of the phase.
 const FRAME_REACH: f32 = 2.0;
-/// The share of matches ignored as strays on each side when measuring a row.
-const STRAYS: f32 = 0.01;
 
 /// The links between successive periods, or the link itself if it is no row.
 pub fn cut(link: Link, context: Context) -> Vec<Link> {
-    let Some(step) = link.shift().filter(|_| link.ends[0].covers(&link.ends[1]) >= MIN_OVERLAP) else {
+    let Some(step) = link.shift().filter(|_| link.tightness() >= Some(MIN_TIGHTNESS)) else {
         return vec![link];
     };
     let picture = context.pictures[link.pictures[0]];

@@ -14,7 +14,8 @@ use crate::warp::Warp;
 
 /// Two objects share no place, so their ends overlap by less than this, along their rims.
 const MAX_SELF_OVERLAP: f32 = 0.25;
-/// A map is its own inverse if applying it twice misses by less than this share of one move.
+/// A map is its own inverse if applying it twice misses by less than this share of one move;
+/// three times that if it is loose.
 const INVOLUTION_ERROR: f32 = 0.2;
 /// Halves whose nearest matches lie within this many radii meet at the axis: growth stops 2 short.
 const MEETING_RADII: f32 = 3.2;
@@ -41,7 +42,9 @@ pub fn is_symmetry(link: &Link, picture: &Pyramid) -> bool {
     }
     let Some(map) = Warp::fit_plane(&link.matches) else { return true };
     let (start, end) = (heads.centroid(), tails.centroid());
-    if map.apply(map.apply(start)).distance(start) > INVOLUTION_ERROR * start.distance(end) {
+    if map.apply(map.apply(start)).distance(start)
+        > INVOLUTION_ERROR * (1.0 + 2.0 * link.looseness()) * start.distance(end)
+    {
         return false;
     }
     let gap = -heads.points.iter().map(|&point| tails.hull.depth(point)).fold(f32::MIN, f32::max);

@@ -1,0 +1,34 @@
+PYTHON ?= python3.11
+BIN := .venv/bin
+SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
+
+.PHONY: build demo test lint
+
+# The package, in .venv.
+build: .venv/.built
+
+demo: build
+	$(BIN)/objnet demo -o out/demo
+
+test: build .venv/.dev
+	cargo test --workspace --exclude objnet-bindings
+	$(BIN)/pytest
+
+lint: build .venv/.dev
+	cargo fmt --check
+	PYO3_PYTHON=$(CURDIR)/$(BIN)/python cargo clippy --workspace --all-targets -- -D warnings
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+$(BIN)/maturin:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet 'maturin>=1.10,<2'
+
+.venv/.built: pyproject.toml $(SOURCES) | $(BIN)/maturin
+	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop
+	touch $@
+
+.venv/.dev: pyproject.toml | .venv/.built
+	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --extras dev
+	touch $@

@@ -1,0 +1,5 @@
+"""`python -m objnet_rs`."""
+
+from .cli import main
+
+main()

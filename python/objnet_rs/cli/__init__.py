@@ -1,0 +1,45 @@
+"""The `objnet` command. Each command imports what it needs when it runs, so `--help` is instant."""
+
+import os
+import sys
+
+import typer
+
+from ..errors import ObjnetError
+from . import discovering, pairs, using
+
+app = typer.Typer(
+    help="Find, cut out and map every set of identical objects in photos.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    discovering.demo,
+    discovering.discover,
+    discovering.find,
+    pairs.match,
+    pairs.flow,
+    using.label,
+    using.compare,
+    using.export,
+):
+    app.command()(command)
+app.command("eval")(using.evaluate)
+
+
+def main() -> None:
+    """Exits with 0, or 2 for bad input or usage, or 130 for Ctrl-C."""
+    try:
+        app(prog_name="objnet")
+    except ObjnetError as error:
+        from .terminal import complain
+
+        complain(error)
+        sys.exit(2)
+    except SystemExit as stop:
+        if stop.code == 130:  # Python would otherwise wait for OpenCV to finish its picture.
+            sys.stderr.flush()
+            os._exit(130)
+        raise

@@ -1,0 +1,192 @@
+"""The commands that give sets of objects: demo, discover and find."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Exit, Option
+
+from ..errors import InputError
+from .options import (
+    DEFAULT_OUTPUT,
+    AsJson,
+    Colour,
+    Ignore,
+    Mirrored,
+    Output,
+    Photos,
+    Region,
+    Seed,
+    Strictness,
+    Threads,
+    Timings,
+)
+
+if TYPE_CHECKING:
+    from ..finding import View
+    from ..pictures import Area, Areas
+    from ..results import Discovery
+
+_BOX = r"-?[\d.]+(?:,-?[\d.]+){3}"
+
+
+def demo(output: Output = DEFAULT_OUTPUT, seed: Seed = 0) -> None:
+    """Draw a cluttered scene, and find its sets."""
+    from .. import drawing, outputs, scenes
+
+    picture = drawing.encode(scenes.clutter(seed).pictures[0], ".png")
+    discover([str(path) for path in outputs.write(output, "demo", [("demo.png", picture)])], output)
+
+
+def discover(
+    photos: Photos,
+    output: Output = DEFAULT_OUTPUT,
+    each: Annotated[
+        bool, Option("--each", help="Treat each file alone, and print a JSON line for it.")
+    ] = False,
+    region: Region = None,
+    ignore: Ignore = None,
+    strictness: Strictness = 0.5,
+    mirrored: Mirrored = None,
+    colour: Colour = None,
+    preset: Annotated[
+        Literal["default", "paper"], Option(help="paper sets the published parameters.")
+    ] = "default",
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+    as_json: AsJson = False,
+    timings: Timings = False,
+) -> None:
+    """Find every set of identical objects, within the photos and across them."""
+    from . import terminal
+
+    with terminal.stages(timings) as progress:
+        from .. import discovery, outputs, runner, storage
+
+        outputs.check(output, [] if each else [storage.RESULT, storage.REPORT], photos)
+        options: dict[str, Any] = {
+            "region": _areas(region),
+            "ignore": _areas(ignore),
+            "strictness": strictness,
+        }
+        options |= {
+            "mirrored": mirrored,
+            "colour": colour,
+            "preset": preset,
+            "seed": seed,
+            "threads": threads,
+        }
+        with runner.dask_executor(scheduler) as executor:
+            options |= {"executor": executor, "progress": progress}
+            if each:
+                return _each(photos, output, options)
+            found = discovery.discover(photos, cache=output / ".cache", **options)
+        progress("write")
+        with runner.limited_threads(threads):
+            storage.save_with_pictures(found, output)
+    _show(found, output, as_json)
+
+
+def find(
+    photos: Photos,
+    objects: Annotated[
+        list[str],
+        Option(
+            "--object",
+            metavar="NAME=VIEW",
+            help="A view: PATH, PATH@X,Y,W,H or PATH@MASK. Repeat it for more.",
+        ),
+    ],
+    output: Output = DEFAULT_OUTPUT,
+    region: Region = None,
+    ignore: Ignore = None,
+    strictness: Strictness = 0.5,
+    mirrored: Mirrored = None,
+    colour: Colour = None,
+    seed: Seed = 0,
+    threads: Threads = None,
+    as_json: AsJson = False,
+    timings: Timings = False,
+) -> None:
+    """Find every copy of objects that you name."""
+    from . import terminal
+
+    with terminal.stages(timings) as progress:
+        from .. import finding, outputs, storage
+
+        outputs.check(output, [storage.RESULT, storage.REPORT], photos)
+        models: dict[str, list[View | str]] = {}
+        for name, _, view in (entry.partition("=") for entry in objects):
+            if not name or not view:
+                raise InputError("--object takes NAME=VIEW, such as cola=front.jpg")
+            models.setdefault(name, []).append(_view(view))
+        options: dict[str, Any] = {
+            "strictness": strictness,
+            "mirrored": mirrored,
+            "colour": colour,
+            "seed": seed,
+        }
+        found = finding.find(
+            models,
+            photos,
+            region=_areas(region),
+            ignore=_areas(ignore),
+            threads=threads,
+            progress=progress,
+            **options,
+        )
+        progress("write")
+        views = [getattr(view, "image", view) for own in models.values() for view in own]
+        storage.save_with_pictures(found, output, views)
+    _show(found, output, as_json)
+
+
+def _each(photos: list[str], output: Path, options: dict[str, Any]) -> None:
+    from ..batches import discover_each
+    from . import terminal
+
+    failures = []
+    for outcome in discover_each(photos, output=output, **options):
+        if outcome.found is None:
+            failures.append(outcome.error)
+            terminal.print_json({"path": outcome.path, "error": str(outcome.error)})
+        else:
+            terminal.print_json(
+                {"path": outcome.path, "result": str(outcome.folder), **terminal.summary(outcome.found)}
+            )
+    for error in failures:
+        terminal.complain(error)
+    if failures:
+        raise Exit(2)
+
+
+def _show(found: "Discovery", output: Path, as_json: bool) -> None:
+    from ..storage import REPORT
+    from . import terminal
+
+    terminal.print_json(terminal.summary(found)) if as_json else terminal.print_sets(found)
+    terminal.say(f"Open {output / REPORT} to see the result.")
+
+
+def _area(text: str) -> "Area":
+    if not re.fullmatch(_BOX, text):
+        return text
+    try:
+        x, y, width, height = map(float, text.split(","))
+    except ValueError:
+        raise InputError(f"{text} is not a box X,Y,W,H") from None
+    return x, y, width, height
+
+
+def _areas(texts: list[str] | None) -> "Areas":
+    if not texts:
+        return None
+    return _area(texts[0]) if len(texts) == 1 else [_area(text) for text in texts]
+
+
+def _view(text: str) -> "View | str":
+    from ..finding import View
+
+    path, mark, area = text.rpartition("@")
+    return View(path, _area(area)) if mark and not Path(text).exists() else text

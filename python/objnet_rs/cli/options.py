@@ -1,0 +1,29 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Photos = Annotated[list[str], Argument(metavar="PHOTO...", help="Picture files, or folders of them.")]
+Output = Annotated[Path, Option("--output", "-o", metavar="DIR", help="The folder to write to.")]
+Result = Annotated[Path, Argument(help="A folder that discover or find wrote.")]
+MovedPhotos = Annotated[
+    list[str] | None, Option("--photos", metavar="PATH", help="Where the photos are now, if moved.")
+]
+Region = Annotated[
+    list[str] | None,
+    Option(metavar="AREA", help="Where to look: a mask file or X,Y,W,H. Give one, or one for each picture."),
+]
+Ignore = Annotated[list[str] | None, Option(metavar="AREA", help="Where not to look, given as --region is.")]
+Strictness = Annotated[float, Option(help="From 0 to 1: higher finds fewer and surer sets.")]
+Mirrored = Annotated[bool | None, Option(help="Whether mirror images are copies.", show_default=False)]
+Colour = Annotated[
+    bool | None, Option(help="Whether one design in two colours is two objects.", show_default=False)
+]
+Seed = Annotated[int, Option(help="Keys the random choices.")]
+Threads = Annotated[int | None, Option(help="How many cores to use; all by default.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON in place of the table.")]
+Timings = Annotated[bool, Option("--timings", help="Show where the time went.")]
+
+DEFAULT_OUTPUT = Path("out")

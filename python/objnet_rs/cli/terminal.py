@@ -1,0 +1,137 @@
+"""What the commands show. Progress and messages go to stderr, results to stdout."""
+
+import json
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+if TYPE_CHECKING:
+    from ..results import Discovery
+
+#: The most rows in a table; the saved result has the rest.
+MAX_ROWS = 40
+
+
+def plain(text: object) -> Text:
+    """A user's text with no markup, and with control characters spelt out."""
+    return Text("".join(each if each.isprintable() else ascii(each)[1:-1] for each in str(text)))
+
+
+def say(message: object) -> None:
+    """One line on stderr."""
+    Console(stderr=True).print(plain(message), soft_wrap=True)
+
+
+def complain(error: object) -> None:
+    """One line for an error."""
+    say(f"objnet: {error}")
+
+
+def print_json(value: object) -> None:
+    """One line of JSON on stdout."""
+    print(json.dumps(value, allow_nan=False), flush=True)
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], stderr: bool = False) -> None:
+    """A table; floats get two decimals."""
+
+    def cell(value: object) -> Text:
+        return (
+            value
+            if isinstance(value, Text)
+            else plain(_two_decimals(value) if isinstance(value, float) else value)
+        )
+
+    table, listed = Table(*headings, box=box.SIMPLE_HEAD), list(rows)
+    for row in listed[:MAX_ROWS]:
+        table.add_row(*map(cell, row))
+    table.caption = f"and {len(listed) - MAX_ROWS} more" if len(listed) > MAX_ROWS else None
+    Console(stderr=stderr).print(table)
+
+
+def summary(found: "Discovery") -> dict[str, Any]:
+    """A result without its masks and maps."""
+    sets = [
+        {
+            "name": name,
+            "score": round(network.score, 3),
+            "count": len(network.instances),
+            "instances": [
+                {"image": each.image, "box": each.box, "mirrored": each.mirrored}
+                for each in network.instances
+            ],
+        }
+        for name, network in zip(found.names, found.networks, strict=True)
+    ]
+    pictures = [{"path": each.path, "page": each.page, "size": each.size} for each in found.pictures]
+    return {"pictures": pictures, "sets": sets, "scenes": found.scenes, "reason": found.reason}
+
+
+def print_sets(found: "Discovery") -> None:
+    """The table of sets, or why there is none."""
+    from ..drawing import colour
+
+    rows = [
+        (
+            Text.assemble(("■ ", "rgb({},{},{})".format(*colour(number))), plain(name)),
+            len(network.instances),
+            len({each.image for each in network.instances}),
+            sum(each.mirrored for each in network.instances),
+            network.score,
+        )
+        for number, (name, network) in enumerate(zip(found.names, found.networks, strict=True))
+    ]
+    if rows:
+        print_table(["Set", "Copies", "Pictures", "Mirrored", "Score"], rows)
+    else:
+        Console().print(plain(f"Nothing found: {found.reason}."), soft_wrap=True)
+    for a, b in found.scenes[:MAX_ROWS]:
+        say(f"{found.pictures[a].path} and {found.pictures[b].path} show the same scene.")
+
+
+class Stages:
+    """A `progress=` callback that draws a bar for each stage, and times them."""
+
+    def __init__(self, bars: progress.Progress) -> None:
+        self._bars, self._tasks = bars, dict[str, progress.TaskID]()
+        self._current, self._since = "start", time.perf_counter()
+        self.seconds: dict[str, float] = {}
+
+    def __call__(self, stage: str, done: int = 0, total: int = 1) -> None:
+        now = time.perf_counter()
+        self.seconds[self._current] = self.seconds.get(self._current, 0) + now - self._since
+        self._current, self._since = stage, now
+        if stage not in self._tasks:
+            self._tasks[stage] = self._bars.add_task(stage)
+        self._bars.update(self._tasks[stage], completed=done, total=total)
+
+
+@contextmanager
+def stages(timings: bool) -> Iterator[Stages]:
+    """Shows progress while on a terminal, and afterwards the timings if they are wanted."""
+    console = Console(stderr=True)
+    columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn()
+    with progress.Progress(
+        *columns,
+        progress.TimeRemainingColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    ) as bars:
+        yield (report := Stages(bars))
+        report("done", 1, 1)
+    if timings:
+        rows = [*report.seconds.items(), ("total", sum(report.seconds.values()))]
+        print_table(["Stage", "Seconds"], [(name, f"{seconds:.3f}") for name, seconds in rows], stderr=True)
+
+
+def _two_decimals(value: float) -> str:
+    return "-" if math.isnan(value) else f"{value:.2f}"
