@@ -1,11 +1,12 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from helpers import regions
 from objnet_rs import Parameters, _core, energy, scenes
+from objnet_rs.geometry import Triangulation
 from objnet_rs.pictures import Page
 from objnet_rs.stages import Engine
 
@@ -37,6 +38,9 @@ def test_an_affine_map_has_no_geometric_energy(random):
 def test_geometric_energy_ignores_a_similarity_of_the_head_and_any_affine_map_of_the_tail(random):
     heads, tails = matches(random, 0.5)
     similarity, general = affine(random)
+    # Four points within rounding of one circle are not in general position.
+    meshes = (Triangulation(each[:, :, 2]).triangles() for each in (heads, mapped(heads, similarity, 17)))
+    assume(len({frozenset(map(frozenset, mesh.tolist())) for mesh in meshes}) == 1)
     before = energy.geometric(heads, tails)
     assert before.sum() > 0.1
     assert energy.geometric(mapped(heads, similarity, 17), mapped(tails, general, -9)) == pytest.approx(

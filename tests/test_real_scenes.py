@@ -95,7 +95,7 @@ def test_small_copies_are_all_counted(count, seed):
     assert objnet.evaluate(found, scene.to_coco()).recall >= 0.97
 
 
-@pytest.mark.parametrize("hardship", [{"blur": 3.5}, {"tilt": 70}, {"light": 0.12}])
+@pytest.mark.parametrize("hardship", [{"blur": 3.5}, {"tilt": 70}, {"light": 0.25}])
 def test_a_known_set_finds_a_copy_that_had_no_seed(hardship):
     scene = stage()
     for x, turn in [(140, 0), (380, 50)]:

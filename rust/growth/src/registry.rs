@@ -45,7 +45,7 @@ impl Registry {
         }
     }
 
-    /// The entries whose centre lies within `reach` of their radii, at most 1, from `point`.
+    /// The entries whose centre lies within `reach` of their radii from `point`, and in its bucket.
     pub fn covering(&self, side: usize, point: Vec2, reach: f32) -> impl Iterator<Item = &Entry> {
         self.grids[side].at(point).iter().map(|&number| &self.entries[number as usize]).filter(move |entry| {
             let head = entry.regions.head;

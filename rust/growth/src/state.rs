@@ -19,6 +19,8 @@ const MIN_MEMBERS: usize = 3;
 /// A place needs no more seeds once this many clusters cover it. Of the k(k−1)/2 pairs among
 /// k copies, a connected few determine the rest; this keeps the cost linear in k.
 const ENOUGH_CLUSTERS: usize = 3;
+/// Or once this many pass close by, as the ragged clusters of a texture do.
+const ENOUGH_NEARBY: usize = 6;
 /// A cluster counts toward that from this many members on: more than chance gives.
 const SUBSTANTIAL_MEMBERS: usize = 12;
 
@@ -73,11 +75,19 @@ impl State {
     /// Whether enough clusters cover `point` already.
     pub fn is_saturated(&self, side: usize, point: Vec2) -> bool {
         let substantial = |&number: &usize| self.members(number).len() >= SUBSTANTIAL_MEMBERS;
-        let mut clusters: Vec<_> =
-            self.registry.covering(side, point, 1.0).map(|entry| entry.cluster).filter(substantial).collect();
-        clusters.sort_unstable();
-        clusters.dedup();
-        clusters.len() >= ENOUGH_CLUSTERS
+        let count = |reach: f32| {
+            let mut clusters: Vec<_> = self
+                .registry
+                .covering(side, point, reach)
+                .map(|entry| entry.cluster)
+                .filter(substantial)
+                .collect();
+            clusters.sort_unstable();
+            clusters.dedup();
+            clusters.len()
+        };
+        let nearby = count(f32::INFINITY);
+        nearby >= ENOUGH_NEARBY || (nearby >= ENOUGH_CLUSTERS && count(1.0) >= ENOUGH_CLUSTERS)
     }
 
     /// Admits a newcomer, then lets it merge with its rivals or win matches from them.

@@ -4,6 +4,8 @@
 //! state, on any thread; the clusters are then committed in order. So one picture uses every core,
 //! and the result does not depend on how many there are.
 
+use std::ops::RangeInclusive;
+
 use objnet_geometry::{Lattice, RegionMatch, quantile};
 use objnet_imaging::{PATCH_RADIUS, Pyramid};
 use objnet_watch::Watch;
@@ -19,16 +21,22 @@ const SEEDS_PER_BATCH: usize = 384;
 /// Where close seeds are fewer than this, looser ones make up the number: round and crumpled
 /// things have no others, and so few cost little.
 const MIN_SEEDS: usize = 300;
-/// The most clusters that grow against one frozen state.
-const CLUSTERS_PER_WAVE: usize = 24;
+/// How many clusters grow against one frozen state.
+const CLUSTERS_PER_WAVE: RangeInclusive<usize> = 4..=32;
+/// Waves narrow to about this many proposals: large clusters leave most of their wave needless.
+const PROPOSALS_PER_WAVE: usize = 4000;
 /// A seed's own regions correlate this much less than the gate asks: they may overhang the object.
 const SEED_LENIENCE: f32 = 0.05;
 /// Two seeds probably grow into one cluster if one predicts the other to this share of their distance.
 const KINSHIP: f32 = 0.25;
-/// A picture up to about this diagonal, in pixels, is always grown on the finest lattice.
-const FINE_DIAGONAL: f32 = 1280.0;
-/// In larger ones, a seed is grown on a lattice whose pitch is up to its radius over this.
-const SEED_RADII_PER_PITCH: f32 = 2.0;
+/// A seed's lattice has at least this many pitches along its picture's diagonal,
+const PITCHES_PER_DIAGONAL: f32 = 150.0;
+/// and this many in the seed's radius.
+const SEED_RADII_PER_PITCH: f32 = 1.5;
+/// The ratio between one lattice's pitch and the next.
+const COARSENING: f32 = 1.5;
+/// A coarse cluster with fewer members than this is too rough to judge.
+const MIN_COARSE_MEMBERS: usize = 120;
 
 /// A picture, prepared.
 #[derive(Clone, Copy)]
@@ -107,15 +115,16 @@ impl SubProblem<'_> {
         let seeds = find_seeds(self.pair[0].features, self.pair[1].features, self.options.search, self.watch);
         let starts = self.starts(&seeds);
         self.watch.plan(starts.len());
-        let mut state = State::new(self.options);
+        let (mut state, mut width) = (State::new(self.options), *CLUSTERS_PER_WAVE.start());
         let batch_size = if self.options.cluster_seeds { usize::MAX } else { SEEDS_PER_BATCH };
         for batch in starts.chunks(batch_size).take_while(|_| !self.watch.is_cancelled()) {
             let fresh = batch.par_iter().filter(|start| is_needed(&state, start));
             let mut waiting = self.choose(fresh.filter_map(|start| self.settle(start)).collect());
             while !waiting.is_empty() && !self.watch.is_cancelled() {
-                let wave = next_wave(&mut waiting, &state);
+                let wave = next_wave(&mut waiting, width, &state);
                 let newcomers: Vec<_> =
                     wave.par_iter().with_max_len(1).map(|start| self.expand(start, &state)).collect();
+                width = next_width(width, &newcomers);
                 newcomers.into_iter().for_each(|newcomer| state.commit(newcomer));
             }
             self.watch.advance(batch.len());
@@ -161,9 +170,12 @@ impl SubProblem<'_> {
             ([self.sides[1], self.sides[0]], seed.regions.reversed())
         };
         let radius = regions.head.radius();
-        let for_picture = (self.pair[sides[0]].pyramid.diagonal() / FINE_DIAGONAL).log2().round();
-        let for_seed = (radius / (SEED_RADII_PER_PITCH * PATCH_RADIUS)).log2().floor();
-        let lattice = Lattice { pitch: PATCH_RADIUS * for_picture.min(for_seed).max(0.0).exp2() };
+        let for_picture = self.pair[sides[0]].pyramid.diagonal() / PITCHES_PER_DIAGONAL;
+        let finest = for_picture.min(radius / SEED_RADII_PER_PITCH);
+        let pitch = std::iter::successors(Some(PATCH_RADIUS), |pitch| Some((pitch * COARSENING).round()))
+            .take_while(|&pitch| pitch <= finest)
+            .last();
+        let lattice = Lattice { pitch: pitch.unwrap_or(PATCH_RADIUS) };
         let enlarged = (PATCH_RADIUS / radius).max(1.0);
         let regions =
             RegionMatch { head: regions.head.scaled(enlarged), tail: regions.tail.scaled(enlarged) };
@@ -193,7 +205,24 @@ impl SubProblem<'_> {
         chosen.into_iter().map(|number| settled[number].0).collect()
     }
 
+    /// A large object is grown on the seed's coarse lattice, and a small one again on finer ones.
     fn expand(&self, start: &Start, state: &State) -> Newcomer {
+        let newcomer = self.expand_once(start, state);
+        let reached = newcomer.placed.cluster.matches().len() + newcomer.contested.len();
+        if reached >= MIN_COARSE_MEMBERS || start.lattice.pitch <= PATCH_RADIUS || reached == 0 {
+            return newcomer;
+        }
+        let shrink = (reached as f32 / (2 * MIN_COARSE_MEMBERS) as f32).sqrt().max(0.5);
+        self.expand(
+            &Start {
+                lattice: Lattice { pitch: (start.lattice.pitch * shrink).floor().max(PATCH_RADIUS) },
+                ..*start
+            },
+            state,
+        )
+    }
+
+    fn expand_once(&self, start: &Start, state: &State) -> Newcomer {
         let mut rivals = Rivals { state, side: start.sides[0], contested: Vec::new() };
         let mut expansion = Expansion::new(self.views(start), start.lattice, self.options, start.stream);
         expansion.plant_near(&start.regions, &mut rivals);
@@ -210,12 +239,18 @@ fn is_needed(state: &State, Start { sides, regions, .. }: &Start) -> bool {
             && state.is_saturated(sides[1], regions.tail.centre))
 }
 
+fn next_width(width: usize, last: &[Newcomer]) -> usize {
+    let proposals: usize = last.iter().map(|newcomer| newcomer.proposals).sum();
+    let fitting = PROPOSALS_PER_WAVE * last.len().max(1) / proposals.max(1);
+    fitting.min(2 * width).clamp(*CLUSTERS_PER_WAVE.start(), *CLUSTERS_PER_WAVE.end())
+}
+
 /// Takes from `waiting` the next seeds that would not grow into one another, and drops the
 /// needless ones on the way.
-fn next_wave(waiting: &mut Vec<Start>, state: &State) -> Vec<Start> {
+fn next_wave(waiting: &mut Vec<Start>, width: usize, state: &State) -> Vec<Start> {
     let mut wave: Vec<Start> = Vec::new();
     waiting.retain(|start| {
-        let waits = wave.len() == CLUSTERS_PER_WAVE || wave.iter().any(|chosen| chosen.is_kin(start));
+        let waits = wave.len() == width || wave.iter().any(|chosen| chosen.is_kin(start));
         wave.extend((!waits && is_needed(state, start)).then_some(*start));
         waits
     });

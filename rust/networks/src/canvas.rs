@@ -9,7 +9,7 @@ use crate::footprint::stamp;
 use crate::set::{MARGIN, Set};
 
 /// Nodes across the object. The outline is refined at full resolution afterwards.
-const NODES_ACROSS: f32 = 52.0;
+const NODES_ACROSS: f32 = 46.0;
 /// The fewest pixels between nodes: the blur of the finest pyramid level.
 const MIN_STEP: f32 = 1.5;
 /// Pulls the fit of light toward none, in units of one mid-grey node.

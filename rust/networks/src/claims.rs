@@ -52,12 +52,12 @@ impl Claims {
 
     /// The share of `footprint` that is claimed.
     pub fn taken(&self, picture: usize, footprint: &Footprint) -> f32 {
-        share(&footprint.points, |&point| self.owner(picture, point).is_some())
+        share(footprint.probes(), |point| self.owner(picture, point).is_some())
     }
 
     /// The copy that has claimed more than half of `footprint`, if any.
     pub fn holder(&self, picture: usize, footprint: &Footprint) -> Option<Owner> {
-        let mut owners: Vec<_> = footprint.points.iter().map(|&point| self.owner(picture, point)).collect();
+        let mut owners: Vec<_> = footprint.probes().map(|point| self.owner(picture, point)).collect();
         let middle = owners.len() / 2;
         let candidate = *owners.select_nth_unstable(middle).1;
         candidate.filter(|_| share(owners, |owner| owner == candidate) > 0.5)

@@ -5,10 +5,11 @@
 
 use objnet_geometry::share;
 use objnet_growth::Match;
+use objnet_linkage::Forest;
 use rayon::prelude::*;
 
 use crate::Context;
-use crate::link::{EndIndex, Link};
+use crate::link::{End, EndIndex, Link};
 use crate::reliability::is_reliable;
 
 /// A head is a group when links inside it cover this share of it; below, they are its parts.
@@ -19,6 +20,10 @@ const MIN_INSIDE: f32 = 0.04;
 const MAX_KEPT: f32 = 0.6;
 /// Columns give cells, and double cells single ones; nothing needs a third round.
 const ROUNDS: usize = 2;
+/// Two ends are one thing if each covers this share of the other.
+const SAME_THING: f32 = 0.65;
+/// A member of a group has at most this share of its area.
+const MAX_MEMBER: f32 = 0.6;
 /// A scene spans at least this share of both pictures.
 const MIN_SCENE_AREA: f32 = 0.25;
 /// Unlike an object, it runs off a frame along at least this share of its outline.
@@ -41,6 +46,8 @@ pub fn resolve(mut links: Vec<Link>, context: Context) -> (Vec<Link>, Vec<[usize
             links.extend(hidden.into_iter().flatten());
         }
     }
+    let groups = chance_groups(&links, context);
+    links.iter_mut().zip(groups).for_each(|(link, is_group)| link.composite |= is_group);
     let mut scenes = Vec::new();
     for link in links.iter_mut().filter(|link| is_scene(link, context)) {
         link.composite = true;
@@ -68,12 +75,40 @@ fn tiles(number: usize, links: &[Link], index: &EndIndex, context: Context) -> O
         .iter()
         .filter(|(inside, whole)| inside.evidence >= MIN_INSIDE * whole.evidence.min(outer.evidence));
     let ends: Vec<_> = substantial.flat_map(|(_, whole)| &whole.ends).collect();
-    let is_group = share(&head.points, |&point| ends.iter().any(|end| end.contains(point))) >= MIN_TILED;
+    let is_group = share(head.probes(), |point| ends.iter().any(|end| end.contains(point))) >= MIN_TILED;
     let is_new = |(inside, whole): &(Link, &Link)| {
         (inside.matches.len() as f32) < MAX_KEPT * whole.matches.len() as f32
     };
     let fenced = |(link, _): (Link, &Link)| Link { seams: [&link.seams[..], &outer.seams].concat(), ..link };
     is_group.then(|| inner.into_iter().filter(is_new).map(fenced).collect())
+}
+
+/// Whether each link's head is tiled by smaller ends that other links show to be one thing. Among
+/// hundreds of copies, a few neighbours happen to lie as a few others do, with no link between them.
+fn chance_groups(links: &[Link], context: Context) -> Vec<bool> {
+    let (index, mut things) = (EndIndex::new(links, context.pictures.len()), Forest::new(2 * links.len()));
+    let (at, number) = (|(link, end): End| &links[link].ends[end], |(link, end): End| 2 * link + end);
+    let coincide =
+        |&[a, b]: &[End; 2]| at(a).covers(at(b)) >= SAME_THING && at(b).covers(at(a)) >= SAME_THING;
+    let joins: Vec<[End; 2]> = index.meetings(links).filter(coincide).collect();
+    for [a, b] in joins.into_iter().chain((0..links.len()).map(|link| [(link, 0), (link, 1)])) {
+        things.join(number(a), number(b));
+    }
+    let is_group = |link: &Link| {
+        let head = &link.ends[0];
+        let is_member =
+            |&end: &End| at(end).area <= MAX_MEMBER * head.area && head.covers(at(end)) >= SAME_THING;
+        let members: Vec<End> =
+            index.near(link.pictures[0], head.bounds()).into_iter().filter(is_member).collect();
+        let repeats = |&&a: &&End| {
+            members.iter().any(|&b| {
+                things.root(number(a)) == things.root(number(b)) && at(a).covers(at(b)) < 1.0 - SAME_THING
+            })
+        };
+        let tiles: Vec<&End> = members.iter().filter(repeats).collect();
+        share(head.probes(), |point| tiles.iter().any(|&&tile| at(tile).contains(point))) >= MIN_TILED
+    };
+    links.par_iter().map(|link| !link.composite && is_group(link)).collect()
 }
 
 fn is_scene(link: &Link, context: Context) -> bool {

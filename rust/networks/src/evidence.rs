@@ -13,6 +13,8 @@ use crate::canvas::{Canvas, Sight, View};
 const SLOPE_SCALE: f32 = 10.0;
 /// The tolerance is set from the error that this share of matched nodes stay under.
 const ERROR_QUANTILE: f32 = 0.7;
+/// Those lie this far inside the hull, in sizes of the object: patches on the rim take in background.
+const CORE_DEPTH: f32 = 0.06;
 /// Agreement falls to a half at this many times that error.
 const TOLERANCE: f32 = 2.6;
 /// The least such error, in levels of brightness and of hue: rounding alone gives this much.
@@ -61,7 +63,7 @@ pub fn log_odds(canvas: &Canvas, view: &View, witnesses: &[&View]) -> Vec<f32> {
     // Witnesses err together, so `n` of them weigh as √n independent ones.
     let weight = (witnesses.len() as f32).sqrt().recip();
     for witness in witnesses {
-        let agreement = agreement(view, witness);
+        let agreement = agreement(view, witness, depths);
         let verdicts = verdicts(&agreement, &bins, &outside);
         for ((odds, agreement), &bin) in odds.iter_mut().zip(agreement).zip(&bins) {
             let [agrees, differs] = verdicts[bin];
@@ -72,7 +74,7 @@ pub fn log_odds(canvas: &Canvas, view: &View, witnesses: &[&View]) -> Vec<f32> {
 }
 
 /// From 0 to 1 at each node that both copies show.
-fn agreement(a: &View, b: &View) -> Vec<Option<f32>> {
+fn agreement(a: &View, b: &View, depths: &[f32]) -> Vec<Option<f32>> {
     let errors = |k: usize| {
         let (change, scale) =
             (a.relit[k] - b.relit[k], 1.0 / (1.0 + a.slopes[k].min(b.slopes[k]) / SLOPE_SCALE));
@@ -80,8 +82,11 @@ fn agreement(a: &View, b: &View) -> Vec<Option<f32>> {
         [brightness.abs() * scale, (change - brightness).length() * scale]
     };
     let both = |k: usize| [a.sights.values[k], b.sights.values[k]];
-    let matched: Vec<_> =
-        (0..a.relit.len()).step_by(3).filter(|&k| both(k) == [Sight::Matched; 2]).map(errors).collect();
+    let matched: Vec<_> = (0..a.relit.len())
+        .step_by(3)
+        .filter(|&k| depths[k] >= CORE_DEPTH && both(k) == [Sight::Matched; 2])
+        .map(errors)
+        .collect();
     let scales = [0, 1].map(|kind| {
         let usual = quantile(matched.iter().map(|errors| errors[kind]), ERROR_QUANTILE);
         usual.map(|usual| 1.0 / (TOLERANCE * usual.max(MIN_ERRORS[kind])))

@@ -15,6 +15,8 @@ use crate::link::Link;
 use crate::rails::Bands;
 use crate::warp::Warp;
 
+/// Copies stand side by side if their shift is at most this many sizes of their matches.
+const MAX_APART: f32 = 2.6;
 /// Strips across the matches, by their size.
 const STRIPS_ACROSS: f32 = 14.0;
 /// The farthest that a side moves, in sizes of the matches.
@@ -27,6 +29,8 @@ const FLAT_DEVIATION: f32 = 8.0;
 /// on an exact link and on a loose one.
 const AGREEMENT_SHARE: f32 = 0.45;
 const LOOSE_AGREEMENT_SHARE: f32 = 0.15;
+/// It must also exceed this share of its agreement half a shift away.
+const ANYWHERE_SHARE: f32 = 0.8;
 /// A side stops once it has lost this much of its best total gain: a few poor strips.
 const MAX_LOSS: f32 = 1.2;
 /// And moves only for this much gain, which chance seldom gives.
@@ -40,7 +44,9 @@ const MAX_ALONG: f32 = 0.5;
 
 /// The convex area, in the head's picture, over which the two ends of `link` look alike.
 pub fn extent(link: &Link, claims: &Claims, context: Context) -> Option<Hull> {
-    let Some(shift) = link.shift() else { return Some(link.ends[0].hull.clone()) };
+    let Some(shift) = link.shift.filter(|shift| shift.length() <= MAX_APART * link.ends[0].size()) else {
+        return Some(link.ends[0].hull.clone());
+    };
     let strips = Strips::new(link, shift, claims, context)?;
     let corners = link.ends[0].hull.corners();
     let (mut reached, mut points) = (strips.core, corners.to_vec());
@@ -113,7 +119,7 @@ impl<'a> Strips<'a> {
     fn usual_agreement(&self, axis: usize) -> f32 {
         let core = self.core;
         let places = [0.2, 0.35, 0.5, 0.65, 0.8].map(|part| core.min.lerp(core.max, part)[axis]);
-        median(places.into_iter().filter_map(|place| self.agreement(core, axis, place, 0.0)))
+        median(places.into_iter().filter_map(|place| self.agreement(core, axis, place, Vec2::ZERO)))
             .unwrap_or(1.0)
             .max(0.5)
     }
@@ -126,14 +132,19 @@ impl<'a> Strips<'a> {
             place += direction * self.width;
             let slides =
                 [0.0, -0.5, 0.5, -1.0, 1.0].map(|part| slide + part * DRIFT * self.looseness * self.width);
-            let tried = slides
-                .into_iter()
-                .filter_map(|slide| Some((self.agreement(rectangle, axis, place, slide)?, slide)));
+            let tried = slides.into_iter().filter_map(|slide| {
+                Some((self.agreement(rectangle, axis, place, with(Vec2::ZERO, 1 - axis, slide))?, slide))
+            });
             let Some(found) = tried.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
             if self.bands.has_rail_at(with(rectangle.centre(), axis, place), self.pictures[0]) {
                 break;
             }
-            (total, slide) = (total + found.0.max(0.0) - needed, found.1);
+            // Along the shift, a horizon or a rail agrees wherever the strip is put.
+            let anywhere = (axis == self.axes_in_order()[1])
+                .then(|| self.agreement(rectangle, axis, place, -0.5 * self.shift))
+                .flatten();
+            (total, slide) =
+                (total + found.0.max(0.0) - needed.max(ANYWHERE_SHARE * anywhere.unwrap_or(0.0)), found.1);
             if total > best.0 {
                 best = (total, place);
             } else if total < best.0 - MAX_LOSS {
@@ -144,13 +155,13 @@ impl<'a> Strips<'a> {
     }
 
     /// The share of one strip's variation that the other copy explains: at most 1, and 0 if flat.
-    fn agreement(&self, rectangle: Bounds, axis: usize, place: f32, slide: f32) -> Option<f32> {
+    fn agreement(&self, rectangle: Bounds, axis: usize, place: f32, slide: Vec2) -> Option<f32> {
         let (span, along) = (rectangle.padded(OVERHANG * self.size), 1 - axis);
         self.is_open(with(rectangle.centre(), axis, place)).then_some(())?;
         let steps = 0..=(span.size()[along] / self.width) as usize;
         let points =
             steps.map(|step| with(Vec2::splat(place), along, span.min[along] + step as f32 * self.width));
-        let slide = with(Vec2::ZERO, along, slide);
+
         let pairs: Vec<[Vec3A; 2]> = points.filter_map(|point| self.colours(point, slide)).collect();
         let count = (pairs.len() >= MIN_SHOWN).then_some(pairs.len() as f32)?;
         let variance = |side: usize| {

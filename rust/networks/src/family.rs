@@ -9,7 +9,7 @@ use objnet_linkage::{Edge, Forest, Linkage, agglomerate};
 use objnet_watch::Watch;
 use rayon::prelude::*;
 
-use crate::link::{EndIndex, Link, evidence};
+use crate::link::{End, EndIndex, Link, evidence};
 
 /// In a collection, weaker clusters are dropped: among so many, chance would bind every object to another.
 const MIN_BINDING: f32 = 10.0;
@@ -18,21 +18,14 @@ const PART_OVERLAP: f32 = 0.4;
 
 /// The links, by family.
 pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32, watch: &Watch) -> Forest {
-    let edges_from = |(number, end): (usize, usize)| {
-        let ours = &links[number].ends[end];
-        let later = index
-            .near(links[number].pictures[end], ours.bounds())
-            .into_iter()
-            .filter(move |other| other.0 > number);
-        later.map(move |(other, other_end)| {
-            let theirs = &links[other].ends[other_end];
-            let overlap = if ours.area < theirs.area { theirs.covers(ours) } else { ours.covers(theirs) };
-            Edge { items: [number, other], distance: f64::from(1.0 - overlap) }
-        })
-    };
     let limit = f64::from(1.0 - min_overlap);
-    let all = (0..2 * links.len()).into_par_iter().flat_map_iter(|k| edges_from((k / 2, k % 2)));
-    let mut edges: Vec<Edge> = all.filter(|edge| edge.distance <= limit).collect();
+    let edge = |[ours, theirs]: [End; 2]| {
+        let (a, b) = (&links[ours.0].ends[ours.1], &links[theirs.0].ends[theirs.1]);
+        let overlap = if a.area < b.area { b.covers(a) } else { a.covers(b) };
+        Edge { items: [ours.0, theirs.0], distance: f64::from(1.0 - overlap) }
+    };
+    let mut edges: Vec<Edge> =
+        index.meetings(links).map(edge).filter(|edge| edge.distance <= limit).collect();
     edges.sort_by(|a, b| a.items.cmp(&b.items).then(a.distance.total_cmp(&b.distance)));
     edges.dedup_by_key(|edge| edge.items);
     agglomerate(links.len(), &edges, Linkage::SINGLE, f64::INFINITY, limit, watch).cut(limit)

@@ -8,6 +8,8 @@ use objnet_geometry::{Bounds, Hull, Raster, Region, median, share};
 pub const COVER: f32 = 0.7;
 /// Raster nodes for each region radius.
 const NODES_PER_RADIUS: f32 = 2.0;
+/// A share is measured on at most this many centres.
+const MAX_PROBES: usize = 64;
 
 /// A union of discs.
 #[derive(Clone, Debug)]
@@ -48,10 +50,15 @@ impl Footprint {
     /// The share of `other` that this one covers.
     pub fn covers(&self, other: &Self) -> f32 {
         if self.bounds().meets(other.bounds()) {
-            share(&other.points, |&point| self.contains(point))
+            share(other.probes(), |point| self.contains(point))
         } else {
             0.0
         }
+    }
+
+    /// Enough of the centres to measure a share by.
+    pub fn probes(&self) -> impl Iterator<Item = Vec2> {
+        self.points.iter().copied().step_by(self.points.len().div_ceil(MAX_PROBES))
     }
 
     /// A rectangle round every disc.

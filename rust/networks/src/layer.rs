@@ -1,13 +1,16 @@
 //! Sets that share no place: the objects, or else their parts.
 
 use glam::{FloatExt, Vec2};
-use objnet_geometry::{Hull, quantile};
+use objnet_geometry::{Hull, RegionMatch, SpatialGrid, quantile};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::claims::{Claims, Owner};
 use crate::extent::extent;
 use crate::hints::Pool;
-use crate::link::{CHANCE_GRIP, Link};
-use crate::set::{Copy, Set};
+use crate::link::{CHANCE_GRIP, Link, is_shift};
+use crate::set::{Copy, MARGIN, Set};
+use crate::sweep::sweep;
 use crate::variant::is_variant;
 use crate::{Context, search};
 
@@ -32,8 +35,14 @@ const LIKENESS_SHARE: f32 = 0.4;
 const FEW_COPIES: f32 = 8.0;
 /// A copy probably reaches this share of its size beyond its extent.
 const SPAN_MARGIN: f32 = 0.25;
-/// A link is a piece of two copies if their maps carry it to within this share of their size.
-const SAME_MAP: f32 = 0.3;
+/// But only if it is small, not poor: with this much evidence for each match.
+const MIN_CROWD_DENSITY: f32 = 0.8;
+/// Pixels across a bucket of the index of copies.
+const BUCKET: f32 = 32.0;
+/// A link is a piece of two copies if their maps carry it to within this share of their size,
+/// and turn and stretch it as little: for round things side by side, and for flat ones in a pile.
+const ROUGHLY: f32 = 0.3;
+const EXACTLY: f32 = 0.08;
 /// With more than this share of their evidence, it is rather the product on the next shelf.
 const MAX_PIECE: f32 = 0.6;
 
@@ -42,11 +51,15 @@ const MAX_PIECE: f32 = 0.6;
 pub struct Layer {
     pub sets: Vec<Set>,
     /// The link that founded each.
-    pub founders: Vec<usize>,
+    pub founders: Vec<Link>,
     /// What each copy has matched.
     pub claims: Claims,
     /// What each copy probably covers.
     spans: Claims,
+    /// For each picture, where each copy could reach.
+    nearby: FxHashMap<usize, SpatialGrid<Owner>>,
+    /// The families in which a weak link has had its one chance to found a crowd.
+    tried_crowds: FxHashSet<usize>,
     /// That of the best founder in each picture.
     best_strengths: Vec<f32>,
 }
@@ -56,12 +69,31 @@ impl Layer {
     pub fn found(links: impl Iterator<Item = usize>, pool: &Pool, context: Context) -> Self {
         let mut layer = Self { best_strengths: vec![0.0; context.pictures.len()], ..Self::default() };
         for number in links.take_while(|_| !context.watch.is_cancelled()) {
-            if let Some(set) = layer.found_on(number, pool, context) {
-                layer.founders.push(number);
+            if let Some((set, founder)) = layer.found_on(number, pool, context) {
+                layer.founders.push(founder);
                 layer.add(set, context);
             }
         }
         layer
+    }
+
+    /// Looks for each set's copies that had no seed, wherever no copy lies yet.
+    pub fn sweep(&mut self, pool: &Pool, context: Context) {
+        let hints: Vec<_> = self
+            .sets
+            .par_iter()
+            .with_max_len(1)
+            .map(|set| {
+                if set.copies.len() as f32 > FEW_COPIES {
+                    Vec::new()
+                } else {
+                    sweep(set, &self.spans, context)
+                }
+            })
+            .collect();
+        for ((set, founder), hints) in self.sets.iter_mut().zip(&self.founders).zip(hints) {
+            search::follow_sweep(set, founder, hints, pool, &mut self.claims, context);
+        }
     }
 
     /// The copies that hold the two ends of `link`.
@@ -76,6 +108,8 @@ impl Layer {
 
     fn add(&mut self, set: Set, context: Context) {
         for (number, copy) in set.copies.iter().enumerate() {
+            let grid = self.nearby.entry(copy.picture).or_insert_with(|| SpatialGrid::new(BUCKET));
+            grid.insert(copy.place.bounds().padded(MARGIN * copy.place.size()), set.owner(number));
             let outline = set.extent.corners().iter().map(|&corner| copy.warp.picture_from_frame(corner));
             self.spans.claim_hull(
                 copy.picture,
@@ -88,8 +122,13 @@ impl Layer {
         self.sets.push(set);
     }
 
-    fn found_on(&mut self, number: usize, pool: &Pool, context: Context) -> Option<Set> {
-        let link = pool.least_hidden_first(self.unexplained(&pool.links[number])?);
+    fn found_on(&mut self, number: usize, pool: &Pool, context: Context) -> Option<(Set, Link)> {
+        let link = self.unexplained(&pool.links[number])?;
+        if let Some(owners) = self.continued(&link) {
+            self.sets[owners[0].set as usize].attach(&link, owners, &mut self.claims);
+            return None;
+        }
+        let link = pool.least_hidden_first(link);
         let extent = extent(&link, &self.claims, context)?;
         let (strength, needed) = (strength(&link), self.needed_strength(&link, &extent, context));
         let bonus = |copies: usize| (copies as f32 / FEW_COPIES).max(1.0);
@@ -106,18 +145,26 @@ impl Layer {
                 extent.area().sqrt()
             );
         } // DBG
-        (strength * bonus(pool.family_size(number)) >= needed).then_some(())?;
+        let is_dense = link.evidence >= MIN_CROWD_DENSITY * link.matches.len() as f32;
+        let hopes = is_dense && strength * bonus(pool.family_size(number)) >= needed;
+        (strength >= needed || (hopes && self.tried_crowds.insert(pool.families[number]))).then_some(())?;
         let partner = Copy::at_tail(&link)
             .filter(|copy| !is_variant(&link, &copy.warp, &link, &self.claims, context))?;
         let mut set = Set::new(self.sets.len() as u32, &link, partner, extent, &mut self.claims);
         search::complete(&mut set, &link, pool.families[number], pool, &mut self.claims, context);
+        if set.copies.len() as f32 > FEW_COPIES {
+            // The few that a crowd missed would otherwise found a set of their own.
+            let hints = sweep(&set, &self.claims, context);
+            search::follow_sweep(&mut set, &link, hints, pool, &mut self.claims, context);
+        }
         if strength * bonus(set.copies.len()) < needed {
             set.release(&mut self.claims);
             return None;
         }
         let best = &mut self.best_strengths[link.pictures[0]];
         *best = best.max(strength);
-        Some(set)
+        set.doubt_extent(&link);
+        Some((set, link))
     }
 
     fn needed_strength(&self, link: &Link, extent: &Hull, context: Context) -> f32 {
@@ -141,13 +188,33 @@ impl Layer {
     /// Whether `link` lies inside one copy, or joins the same place on two copies of a set.
     fn is_piece(&self, link: &Link) -> bool {
         self.holders(link).filter(|[head, tail]| head.set == tail.set).is_some_and(|[head, tail]| {
-            let (set, member) = (&self.sets[head.set as usize], &link.matches[0]);
-            let in_frame =
-                |owner: Owner, point: Vec2| set.copies[owner.copy as usize].warp.frame_from_picture(point);
-            let miss = in_frame(head, member.head()).distance(in_frame(tail, member.tail()));
-            let is_minor = link.evidence < MAX_PIECE * set.copies[0].evidence;
-            is_minor && (head == tail || miss <= SAME_MAP * set.copies[0].place.size())
+            let is_minor = link.evidence < MAX_PIECE * self.sets[head.set as usize].copies[0].evidence;
+            is_minor && (head == tail || (link.shift.is_some() && self.carries(link, [head, tail], ROUGHLY)))
         })
+    }
+
+    /// The two copies that `link` continues: a part of the object that is hidden on the set's frame.
+    /// Neighbours on a shelf share a shift by design, but no other pose is shared by chance.
+    fn continued(&self, link: &Link) -> Option<[Owner; 2]> {
+        let near = |end: usize| {
+            self.nearby.get(&link.pictures[end]).map_or(&[][..], |grid| grid.at(link.ends[end].centroid()))
+        };
+        let (heads, tails) = (!is_shift(&link.matches)).then(|| (near(0), near(1)))?;
+        let mut pairs = heads.iter().flat_map(|&head| tails.iter().map(move |&tail| [head, tail]));
+        pairs.find(|&[head, tail]| {
+            head.set == tail.set && head != tail && self.carries(link, [head, tail], EXACTLY)
+        })
+    }
+
+    /// Whether the maps of two copies of a set agree with `link`.
+    fn carries(&self, link: &Link, owners: [Owner; 2], tolerance: f32) -> bool {
+        let (set, regions) =
+            (&self.sets[owners[0].set as usize], link.matches[link.matches.len() / 2].regions);
+        let in_frame =
+            |end: usize, region| set.copies[owners[end].copy as usize].warp.region_in_frame(region);
+        let (head, tail) = (in_frame(0, regions.head), in_frame(1, regions.tail));
+        let is_near = head.centre.distance(tail.centre) <= tolerance * set.copies[0].place.size();
+        is_near && RegionMatch { head, tail }.twist(&RegionMatch { head, tail: head }) <= tolerance
     }
 }
 

@@ -3,6 +3,7 @@
 use glam::Vec2;
 use objnet_geometry::{Bounds, Hull, RegionMatch, SpatialGrid, median, quantile};
 use objnet_growth::Match;
+use rayon::prelude::*;
 
 use crate::footprint::Footprint;
 
@@ -59,6 +60,8 @@ pub struct Link {
     pub seams: Vec<Seam>,
     /// Whether the ends are groups of objects or whole scenes. Such a link founds no set.
     pub composite: bool,
+    /// The typical move from head to tail, if the link is a plain shift within a picture.
+    pub shift: Option<Vec2>,
 }
 
 impl Link {
@@ -69,7 +72,11 @@ impl Link {
             let heads = Footprint::of(matches.iter().map(|member| member.regions.head));
             let tails = Footprint::of(matches.iter().map(|member| member.regions.tail));
             let evidence = evidence(&matches);
-            Self { pictures, evidence, matches, ends: [heads, tails], seams, composite: false }
+            let shift = (pictures[0] == pictures[1] && is_shift(&matches))
+                .then(|| shift(&matches))
+                .flatten()
+                .filter(|shift| shift.length() >= heads.radius);
+            Self { pictures, evidence, matches, ends: [heads, tails], seams, composite: false, shift }
         })
     }
 
@@ -82,21 +89,9 @@ impl Link {
         Self::new(self.pictures, matches, seams)
     }
 
-    /// The typical move from head to tail, if the link is a plain shift within a picture.
-    pub fn shift(&self) -> Option<Vec2> {
-        let turn = |regions: RegionMatch| regions.twist(&RegionMatch { tail: regions.head, ..regions });
-        let along =
-            |axis: usize| median(self.matches.iter().map(|member| (member.tail() - member.head())[axis]));
-        let is_shift = self.is_within_a_picture()
-            && median(self.matches.iter().map(|m| turn(m.regions)))? <= MAX_SHIFT_TWIST;
-        is_shift
-            .then_some(Vec2::new(along(0)?, along(1)?))
-            .filter(|shift| shift.length() >= self.ends[0].radius)
-    }
-
     /// The head's width along the shift, over the shift: about 1 for copies that touch, more for a row.
     pub fn tightness(&self) -> Option<f32> {
-        let shift = self.shift()?;
+        let shift = self.shift?;
         let along = || self.ends[0].points.iter().map(|point| point.dot(shift) / shift.length_squared());
         Some(quantile(along(), 1.0 - STRAYS)? - quantile(along(), STRAYS)?)
     }
@@ -120,13 +115,31 @@ impl Link {
     pub fn reversed(&self) -> Self {
         let ([head, tail], [from, to]) = (self.ends.clone(), self.pictures);
         let matches = self.matches.iter().map(Match::reversed).collect();
-        Self { pictures: [to, from], matches, ends: [tail, head], seams: Vec::new(), ..*self }
+        Self {
+            pictures: [to, from],
+            matches,
+            ends: [tail, head],
+            seams: Vec::new(),
+            shift: self.shift.map(|shift| -shift),
+            ..*self
+        }
     }
 
     /// Whether both ends lie in one picture.
     pub fn is_within_a_picture(&self) -> bool {
         self.pictures[0] == self.pictures[1]
     }
+}
+
+/// Whether the matches turn and stretch little.
+pub fn is_shift(matches: &[Match]) -> bool {
+    let turn = |regions: RegionMatch| regions.twist(&RegionMatch { tail: regions.head, ..regions });
+    median(matches.iter().map(|member| turn(member.regions))) <= Some(MAX_SHIFT_TWIST)
+}
+
+fn shift(matches: &[Match]) -> Option<Vec2> {
+    let along = |axis: usize| median(matches.iter().map(|member| (member.tail() - member.head())[axis]));
+    Some(Vec2::new(along(0)?, along(1)?))
 }
 
 /// A log likelihood ratio against chance, up to a factor.
@@ -166,8 +179,11 @@ fn core(mut matches: Vec<Match>) -> Vec<Match> {
     matches
 }
 
+/// A link's number, and 0 for its head or 1 for its tail.
+pub type End = (usize, usize);
+
 /// The ends of links, by picture and place.
-pub struct EndIndex(Vec<SpatialGrid<(usize, usize)>>);
+pub struct EndIndex(Vec<SpatialGrid<End>>);
 
 impl EndIndex {
     /// Indexes both ends of each link.
@@ -181,8 +197,17 @@ impl EndIndex {
         Self(grids)
     }
 
-    /// The `(link, end)` pairs that may meet `bounds`, in order.
-    pub fn near(&self, picture: usize, bounds: Bounds) -> Vec<(usize, usize)> {
+    /// Every two ends of different links that may meet; the lower link first.
+    pub fn meetings<'a>(&'a self, links: &'a [Link]) -> impl ParallelIterator<Item = [End; 2]> + 'a {
+        (0..2 * links.len()).into_par_iter().flat_map_iter(move |k| {
+            let (number, end) = (k / 2, k % 2);
+            let near = self.near(links[number].pictures[end], links[number].ends[end].bounds());
+            near.into_iter().filter(move |other| other.0 > number).map(move |other| [(number, end), other])
+        })
+    }
+
+    /// The ends that may meet `bounds`, in order.
+    pub fn near(&self, picture: usize, bounds: Bounds) -> Vec<End> {
         self.0[picture].near(bounds)
     }
 }

@@ -14,7 +14,7 @@ const SAME_STEP: f32 = 0.12;
 /// A step joins at least this share of the copies to a next one, and at least two.
 const MIN_JOINED: f32 = 0.45;
 /// The sine of the least angle between two steps.
-const MIN_SINE: f32 = 0.5;
+pub const MIN_SINE: f32 = 0.5;
 /// Only this many of the shortest shifts are tried as a step, which bounds the cost.
 const MAX_TRIED: usize = 32;
 

@@ -4,16 +4,23 @@
 //! one period, and only the phase is unknown. Two cues fix it: a row's free ends are seams, and a
 //! seam is a long straight edge.
 
-use glam::Vec2;
-use objnet_geometry::{Bounds, quantile};
+use glam::{Mat2, Vec2};
+use objnet_geometry::{Bounds, quantile, share};
 use objnet_growth::Match;
 use objnet_imaging::Pyramid;
+use rayon::prelude::*;
 
 use crate::Context;
 use crate::link::{Link, STRAYS, Seam};
+use crate::periodicity::MIN_SINE;
 
 /// A row's head is at least this many shifts long.
 const MIN_TIGHTNESS: f32 = 1.08;
+/// A row explains a link if it spans this share of both ends, with this share of the evidence a match.
+const MIN_EXPLAINED: f32 = 0.85;
+const MIN_DENSITY: f32 = 0.7;
+/// And if whole steps make up the link's shift to within this share, which allows for perspective.
+const STEP_TOLERANCE: f32 = 0.08;
 /// The angles, in radians, by which a seam may lean from square to the row.
 const LEANS: [f32; 9] = [0.0, -0.05, 0.05, -0.11, 0.11, -0.2, 0.2, -0.32, 0.32];
 /// Places along a seam at which its edge is measured.
@@ -31,9 +38,39 @@ const SHORTFALL_COST: f32 = 1.2;
 /// An end within this many radii of the frame was cut by it, and says nothing of the phase.
 const FRAME_REACH: f32 = 2.0;
 
+/// The links that no shorter shift explains. A row also matches itself two periods on, and a sheet
+/// along its diagonals, but those links only join groups of what the shortest ones join singly.
+pub fn essential(links: Vec<Link>) -> Vec<Link> {
+    let rows = links.par_iter().filter(|link| link.tightness() >= Some(MIN_TIGHTNESS));
+    let mut rows: Vec<(Vec2, &Link)> = rows.filter_map(|link| Some((link.shift?, link))).collect();
+    rows.sort_by(|a, b| a.0.length().total_cmp(&b.0.length()));
+    let kept: Vec<bool> = links
+        .par_iter()
+        .map(|link| !link.shift.is_some_and(|shift| is_multiple(link, shift, &rows)))
+        .collect();
+    links.into_iter().zip(kept).filter_map(|(link, is_kept)| is_kept.then_some(link)).collect()
+}
+
+fn is_multiple(link: &Link, shift: Vec2, rows: &[(Vec2, &Link)]) -> bool {
+    let density = |link: &Link| link.evidence / link.matches.len() as f32;
+    let explains = |(step, row): &&(Vec2, &Link)| {
+        let is_on_row = |point| row.ends.iter().any(|end| end.spans(point));
+        step.length() < shift.length() * (1.0 - STEP_TOLERANCE)
+            && row.pictures == link.pictures
+            && density(row) >= MIN_DENSITY * density(link)
+            && link.ends.iter().all(|end| share(end.probes(), is_on_row) >= MIN_EXPLAINED)
+    };
+    let mut steps = rows.iter().filter(explains).map(|row| row.0);
+    let Some(first) = steps.next() else { return false };
+    let second = steps.find(|step| step.normalize().perp_dot(first.normalize()).abs() > MIN_SINE);
+    let basis = Mat2::from_cols(first, second.unwrap_or(first.perp()));
+    let counts = (basis.inverse() * shift).round() * Vec2::new(1.0, f32::from(second.is_some()));
+    (basis * counts).distance(shift) <= STEP_TOLERANCE * shift.length()
+}
+
 /// The links between successive periods, or the link itself if it is no row.
 pub fn cut(link: Link, context: Context) -> Vec<Link> {
-    let Some(step) = link.shift().filter(|_| link.tightness() >= Some(MIN_TIGHTNESS)) else {
+    let Some(step) = link.shift.filter(|_| link.tightness() >= Some(MIN_TIGHTNESS)) else {
         return vec![link];
     };
     let picture = context.pictures[link.pictures[0]];

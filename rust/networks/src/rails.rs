@@ -28,7 +28,7 @@ const LINES: usize = 5;
 
 /// The pieces of `link` between the rails that cross it.
 pub fn cut(link: Link, context: Context) -> Vec<Link> {
-    let Some(shift) = link.shift() else { return vec![link] };
+    let Some(shift) = link.shift else { return vec![link] };
     let bands = Bands::new(&link, shift);
     let rails = bands.rails(context.pictures[link.pictures[0]]);
     if rails.is_empty() {

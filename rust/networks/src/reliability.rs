@@ -3,10 +3,12 @@
 use glam::Vec3A;
 use objnet_geometry::{median, share};
 use objnet_growth::{Grown, Match};
+use rayon::prelude::*;
 
 use crate::Context;
 use crate::link::{Link, evidence};
 use crate::symmetry::is_symmetry;
+use crate::texture::without_texture;
 use crate::{periods, rails};
 
 /// A link with this share of a founder's evidence is kept, to add a copy to a known set.
@@ -22,15 +24,19 @@ const MAX_CLASHING: f32 = 0.2;
 /// Matches nearer than this many radii to the hull may take in background, whose colour differs.
 const RIM: f32 = 0.8;
 
-/// The reliable links in a cluster: one, or one for each period of a row, or none.
-pub fn reliable_links(cluster: &Grown, context: Context) -> Vec<Link> {
-    let promising = evidence(&cluster.matches) >= JOINING_EVIDENCE * context.options.min_evidence;
-    let whole = promising.then(|| Link::new(cluster.pictures, cluster.matches.clone(), Vec::new())).flatten();
-    let shelves = whole.into_iter().flat_map(|whole| rails::cut(whole, context));
+/// The reliable links in the clusters: for each, one, or one for each period of a row, or none.
+pub fn reliable_links(clusters: &[&Grown], context: Context) -> Vec<Link> {
+    let whole = |cluster: &&Grown| {
+        let promising = evidence(&cluster.matches) >= JOINING_EVIDENCE * context.options.min_evidence;
+        let link = promising.then(|| Link::new(cluster.pictures, cluster.matches.clone(), Vec::new()))??;
+        Some((link, share(&cluster.matches, Match::is_firm)))
+    };
+    let links = without_texture(clusters.par_iter().filter_map(whole).collect(), context);
+    let shelves: Vec<Link> = links.into_par_iter().flat_map_iter(|link| rails::cut(link, context)).collect();
+    let live = periods::essential(shelves).into_par_iter().filter(|_| !context.watch.is_cancelled());
     let joins_two =
         |link: &Link| !link.is_within_a_picture() || !is_symmetry(link, context.pictures[link.pictures[0]]);
-    shelves
-        .flat_map(|shelf| periods::cut(shelf, context))
+    live.flat_map_iter(|shelf| periods::cut(shelf, context))
         .filter(|link| is_reliable(link, context) && joins_two(link))
         .collect()
 }

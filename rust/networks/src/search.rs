@@ -18,7 +18,9 @@ use crate::warp::Warp;
 
 /// Copies are grown on a lattice with about this many sites on the object: enough to follow a
 /// bend, and with patches large enough to match a blurred copy.
-const SITES_PER_OBJECT: f32 = 200.0;
+const SITES_PER_OBJECT: f32 = 160.0;
+/// A blurred copy is tried on a lattice this much coarser.
+const BLURRED_COARSENING: f32 = 2.0;
 /// The most candidates that are grown against one frozen state.
 const CANDIDATES_PER_WAVE: usize = 16;
 /// A hint must correlate this much better than a match: there are many, and a copy needs only one.
@@ -51,7 +53,7 @@ pub fn complete(
     claims: &mut Claims,
     context: Context,
 ) {
-    let mut search = Search::new(founder, set.owner(0), pool, context);
+    let mut search = Search::new(founder, set.owner(0), 1.0, pool, context);
     let mut asked = 0;
     while asked < set.copies.len() && !context.watch.is_cancelled() {
         let is_free = |hint: &Hint| claims.owner(hint.picture, hint.regions.tail.centre).is_none();
@@ -61,6 +63,21 @@ pub fn complete(
         search.follow(hints, set, claims);
     }
     set.widen_frame(claims);
+}
+
+/// Adds to `set` the copies that a sweep's `hints` lead to. Larger patches match a blurred one.
+pub fn follow_sweep(
+    set: &mut Set,
+    founder: &Link,
+    hints: Vec<Hint>,
+    pool: &Pool,
+    claims: &mut Claims,
+    context: Context,
+) {
+    for coarsening in [1.0, BLURRED_COARSENING].into_iter().filter(|_| !hints.is_empty()) {
+        let mut search = Search::new(founder, set.owner(0), coarsening, pool, context);
+        search.follow(hints.iter().filter_map(|&hint| search.settle(hint)).collect(), set, claims);
+    }
 }
 
 /// Keeps a candidate near the object, and off every other copy.
@@ -103,9 +120,16 @@ struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    fn new(founder: &'a Link, frame: Owner, pool: &'a Pool<'a>, context: Context<'a>) -> Self {
+    fn new(
+        founder: &'a Link,
+        frame: Owner,
+        coarsening: f32,
+        pool: &'a Pool<'a>,
+        context: Context<'a>,
+    ) -> Self {
         let object = &founder.ends[0];
-        let lattice = Lattice { pitch: (object.area / SITES_PER_OBJECT).sqrt().max(PATCH_RADIUS).round() };
+        let lattice =
+            Lattice { pitch: (object.area / SITES_PER_OBJECT).sqrt().max(PATCH_RADIUS).round() * coarsening };
         let mut sites: Vec<_> =
             founder.matches.iter().filter(|m| m.is_firm()).map(|m| lattice.cell(m.head())).collect();
         sites.sort_unstable_by_key(|site| site.to_array());
@@ -227,7 +251,7 @@ impl<'a> Search<'a> {
             .filter(|&&point| picture.shows(point) && claims.owner(copy.picture, point).is_none());
         let showable = (found.len() + failed.count()) as f32 / self.landmarks.len() as f32;
         let is_other = || {
-            self.is_another_design(&copy, &missed)
+            self.is_another_design(&copy, &missed, claims)
                 || is_variant(&link, &copy.warp, self.founder, claims, self.context)
         };
         (seen + beyond >= MIN_COVERAGE * showable && !is_other()).then_some(copy)
@@ -235,11 +259,13 @@ impl<'a> Search<'a> {
 
     /// Whether some link spans both what the candidate shares with the object and much of what it
     /// does not. An occluder's link would span only the latter; this one is another product's.
-    fn is_another_design(&self, copy: &Copy, missed: &[Vec2]) -> bool {
+    fn is_another_design(&self, copy: &Copy, missed: &[Vec2], claims: &Claims) -> bool {
         self.pool.ends.near(copy.picture, copy.place.bounds()).into_iter().any(|(number, end)| {
             let link = &self.pool.links[number];
             let explained = missed.iter().filter(|&&point| link.ends[end].contains(point)).count();
+            let partner = || claims.holder(link.pictures[1 - end], &link.ends[1 - end]);
             !link.composite
+                && partner().is_none_or(|owner| owner.set != self.frame.set)
                 && explained as f32 >= RIVAL_EXCESS * self.landmarks.len() as f32
                 && link.ends[end].covers(&copy.place) >= RIVAL_OVERLAP
         })

@@ -1,15 +1,15 @@
 //! One set of identical objects: a frame, and every copy that can be grown from it.
 
-use objnet_geometry::{Hull, RegionMatch};
+use objnet_geometry::{Hull, RegionMatch, share};
 use objnet_growth::Match;
 
 use crate::claims::{Claims, Owner};
 use crate::footprint::Footprint;
-use crate::link::{Link, Seam};
+use crate::link::{Link, Seam, is_shift};
 use crate::warp::Warp;
 
 /// How far the object may reach past its matches, in their sizes.
-pub const MARGIN: f32 = 0.5;
+pub const MARGIN: f32 = 0.42;
 
 /// One copy of a set's object.
 #[derive(Clone, Debug)]
@@ -89,6 +89,30 @@ impl Set {
             self.owner(self.copies.len()),
         );
         self.copies.push(copy);
+    }
+
+    /// Gives the ends of `link` to two copies, of which it shows more.
+    pub fn attach(&mut self, link: &Link, owners: [Owner; 2], claims: &mut Claims) {
+        for (link, owner) in [link.reversed(), link.clone()].iter().zip(owners) {
+            let copy = &mut self.copies[owner.copy as usize];
+            let from_frame = |member: &Match| {
+                let RegionMatch { tail, .. } = member.regions;
+                Match { regions: RegionMatch { head: copy.warp.region_in_frame(tail), tail }, ..*member }
+            };
+            let extra: Vec<Match> = link.matches.iter().map(from_frame).collect();
+            claims.claim(copy.picture, extra.iter().map(|member| member.regions.tail), owner);
+            self.extent =
+                Hull::of(self.extent.corners().iter().copied().chain(extra.iter().map(Match::head)));
+            copy.matches.extend(extra);
+        }
+    }
+
+    /// Falls back on the matches' hull if most copies lie at other angles: the founders stood side by
+    /// side by chance, and what was alike round them is not the object.
+    pub fn doubt_extent(&mut self, founder: &Link) {
+        if share(&self.copies, |copy| is_shift(&copy.matches)) < 0.5 {
+            self.extent = founder.ends[0].hull.clone();
+        }
     }
 
     /// Gives up every claim.

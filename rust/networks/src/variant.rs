@@ -37,7 +37,7 @@ pub fn is_variant(link: &Link, warp: &Warp, founder: &Link, claims: &Claims, con
     let exceeds = |limits: (f32, f32), second: f32| area > limits.0 && second > limits.1;
     let tells_alongside =
         exceeds(SURROUNDING_ALONGSIDE, surrounded) || exceeds(WEAKER_ALONGSIDE, founder.grip() - link.grip());
-    exceeds(SURROUNDING, surrounded) || (tells_alongside && link.shift().is_some())
+    exceeds(SURROUNDING, surrounded) || (tells_alongside && link.shift.is_some())
 }
 
 /// Whether the two ends differ, at each node of `object` that no other copy hides.
