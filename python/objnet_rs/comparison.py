@@ -11,6 +11,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
+from . import blas
 from .errors import InputError
 from .opencv import cv2
 from .rectifying import Frame
@@ -71,6 +72,7 @@ class Comparison(Record):
         return np.vstack([np.hstack([self.consensus, *self.copies[shown]]), maps])
 
 
+@blas.one_thread()
 def compare(network: Network) -> Comparison:
     """Compares every copy with their consensus."""
     if len({instance.view for instance in network.instances}) > 1:

@@ -1,6 +1,7 @@
 """Picture files to arrays: their pages, their sizes from the header, and their pixels as displayed."""
 
 import importlib.util
+import logging
 import threading
 import warnings
 from collections.abc import Iterator
@@ -14,7 +15,6 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
 
 from .errors import PictureError
-from .opencv import cv2
 
 #: The most pixels in a picture; it takes about 20 bytes of memory for each.
 MAX_PIXELS = 250_000_000
@@ -22,6 +22,7 @@ MAX_PIXELS = 250_000_000
 MAX_SIDE = 65_535
 #: Pillow reads more, but some of those start other programs.
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "AVIF", "GIF", "PPM", "JPEG2000", "HEIF")
+WIDTH, HEIGHT, BITS = ExifTags.Base.ImageWidth, ExifTags.Base.ImageLength, ExifTags.Base.BitsPerSample
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
 _PILLOW_LIMIT = threading.Lock()
 
@@ -54,7 +55,7 @@ def blaming(name: str) -> Iterator[None]:
 def count_pages(path: str) -> int:
     """The pictures in a file, each checked against the limits. No pixel is decoded."""
     with blaming(path), Path(path).open("rb") as file:
-        sizes = [(page[256], page[257]) for page in _tiff_pages(file)] or [_open(file, path).size]
+        sizes = [(page[WIDTH], page[HEIGHT]) for page in _tiff_pages(file)] or [_open(file, path).size]
         for size in sizes:
             check_size(*size)
         return len(sizes)
@@ -65,12 +66,12 @@ def decode(path: str, page: int) -> NDArray[Any]:
     with blaming(path), Path(path).open("rb") as file:
         tiff = _tiff_pages(file)
         # Pillow keeps only the top byte of deep colour, which is empty when 12 bits are stored in 16.
-        if tiff and np.max(tiff[page].get(258, 1)) > 8 and tiff[page].get(277, 1) > 1:
-            return _decode_deep(path, page)
+        if tiff and np.max(tiff[page].get(BITS, 1)) > 8:
+            return _deep_tiff(file, page)
         image = _open(file, path)
         check_size(*image.size)
         if image.format == "PNG" and image.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
-            return _turned(_decode_deep(path, 0), image.getexif().get(ExifTags.Base.Orientation, 1))
+            return _deep_png(image, path)
         if tiff:
             with _without_pillow_limit():
                 image.seek(page)
@@ -122,7 +123,7 @@ def _without_pillow_limit() -> Iterator[None]:
 
 
 def _tiff_pages(file: BinaryIO) -> list[dict[int, Any]]:
-    """Each page's width, height, bits and bands, by tag; none unless the file is a TIFF."""
+    """Each page's width, height and bits, by tag; none unless the file is a TIFF."""
     header = file.read(8)
     if header[:4] not in TiffImagePlugin.PREFIXES:
         return []
@@ -132,17 +133,40 @@ def _tiff_pages(file: BinaryIO) -> list[dict[int, Any]]:
         file.seek(offset)
         with _without_pillow_limit():
             tags.load(file)
-        if 256 not in tags or 257 not in tags:
+        if WIDTH not in tags or HEIGHT not in tags:
             raise ValueError(f"page {len(pages) + 1} is truncated or damaged")
-        pages[offset] = {tag: tags[tag] for tag in (256, 257, 258, 277) if tag in tags}
+        pages[offset] = {tag: tags[tag] for tag in (WIDTH, HEIGHT, BITS) if tag in tags}
     return list(pages.values())
 
 
-def _decode_deep(path: str, page: int) -> NDArray[Any]:
-    _, pages = cv2.imdecodemulti(np.memmap(path, mode="r"), cv2.IMREAD_UNCHANGED, range=(page, page + 1))
-    if not pages:
-        raise ValueError("the file is truncated or damaged")
-    return pages[0][..., [2, 1, 0, 3][: pages[0].shape[2]]]
+def _deep_tiff(file: BinaryIO, number: int) -> NDArray[Any]:
+    from tifffile import PHOTOMETRIC, TiffFile, logger
+
+    if not logger().handlers:  # Or it would print what it also raises.
+        logger().addHandler(logging.NullHandler())
+
+    file.seek(0)
+    page = TiffFile(file).pages[number].aspage()
+    bands = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}.get(
+        PHOTOMETRIC(page.photometric)
+    )
+    has_alpha = len(page.extrasamples) == 1 and page.extrasamples[0] != 0
+    if bands is None or page.imagedepth > 1 or page.samplesperpixel > 4:
+        raise ValueError("a TIFF of more than 8 bits must be grey or RGB")
+    pixels = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, -1).reshape(
+        page.imagelength, page.imagewidth, -1
+    )
+    pixels = pixels[..., : bands + 1 if has_alpha else 3 if pixels.shape[2] >= 3 else 1]
+    if page.photometric == PHOTOMETRIC.MINISWHITE:
+        pixels[..., 0] = pixels[..., 0].max() - pixels[..., 0]
+    return _turned(pixels, page.tags.valueof(ExifTags.Base.Orientation, 1))
+
+
+def _deep_png(image: Image.Image, path: str) -> NDArray[Any]:
+    from imagecodecs import png_decode
+
+    image.load()  # EXIF may follow the pixels.
+    return _turned(png_decode(Path(path).read_bytes()), image.getexif().get(ExifTags.Base.Orientation, 1))
 
 
 def _turned(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:

@@ -8,8 +8,9 @@ from typing import Literal
 
 import numpy as np
 
-from . import _core, deep, histograms, hog
+from . import _core, blas, deep, histograms, hog
 from .pictures import Pixels
+from .runner import Runner
 from .superpixels import Floats
 
 Descriptor = Literal["hog", "lbp", "spm", "rich1", "rich2", "rich3", "convnet", "dinov2"]
@@ -44,14 +45,16 @@ def describe(
 
 
 def appearance(
-    features: list[Features], corners: list[Floats], sizes: list[tuple[int, int]], workers: _core.Workers
+    features: list[Features], corners: list[Floats], sizes: list[tuple[int, int]], runner: Runner
 ) -> Floats:
     """(N, M), from 0 to 1. Each list has the source's entry, then the target's."""
 
     def likeness(kind: str) -> Floats:
         a, b = (each[kind] for each in features)
         if kind == "spm":
-            return _standardised(_core.chi_squared(workers, *histograms.spatial_pyramids([a, b], corners)))
+            return _standardised(
+                _core.chi_squared(runner.workers, *histograms.spatial_pyramids([a, b], corners))
+            )
         if kind in deep.MODELS:
             a, b = (_pooled(*each) for each in zip(_reduced(a, b), corners, sizes, strict=True))
         elif kind == "hog":
@@ -59,7 +62,7 @@ def appearance(
         else:
             mean = np.concatenate([a, b]).mean(axis=0)
             a, b = hog.unit_rows(a - mean), hog.unit_rows(b - mean)
-        return np.asarray((a @ b.T).clip(0) ** np.float32(CONTRAST))
+        return np.asarray(blas.products(a, b, runner.threads).clip(0) ** np.float32(CONTRAST))
 
     parts = [likeness(kind) for kind in features[0]]
     return parts[0] if len(parts) == 1 else np.mean([part / (part.max() or 1) for part in parts], axis=0)

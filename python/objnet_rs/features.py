@@ -31,9 +31,6 @@ TILE_MARGIN = 40
 LEVEL_STEP = 0.25
 #: The length of a descriptor, whose entries are bytes; as in the `imaging` crate.
 DESCRIPTOR_UNIT = 256
-#: SIFT's layers in an octave, least contrast and first blur in pixels. Lowe's are 3, 0.04 and 1.6;
-#: these find as many seeds in two thirds of the time.
-SIFT_LAYERS, SIFT_CONTRAST, SIFT_SIGMA = 3, 0.04, 1.6
 #: The radius of a blob's region over OpenCV's `size`: two thirds of what its descriptor sees.
 RADIUS_PER_SIZE = 2.0
 #: An MSER's region over its ellipse of equal moments: the outline and some surroundings.
@@ -113,7 +110,7 @@ def _discs(keypoints: Sequence[cv2.KeyPoint], radius_per_size: float) -> Floats:
 
 
 def _blobs(grey: Pixels) -> tuple[Floats, Floats]:
-    keypoints, histograms = cv2.SIFT.create(0, SIFT_LAYERS, SIFT_CONTRAST, sigma=SIFT_SIGMA).detectAndCompute(grey, None)
+    keypoints, histograms = cv2.SIFT.create().detectAndCompute(grey, None)
     regions = _discs(keypoints, RADIUS_PER_SIZE)
     return regions, np.asarray(histograms if keypoints else [], np.float32).reshape(-1, 128)
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, checks, descriptors, drawing
+from . import _core, blas, checks, descriptors, drawing
 from .boxes import Method
 from .descriptors import Descriptor
 from .errors import InputError
@@ -16,7 +16,7 @@ from .opencv import cv2
 from .pictures import Page, Picture, Pixels, Source, one_page
 from .proposals import COUNT, Proposals, Proposer
 from .results import Record
-from .runner import Progress, running
+from .runner import Progress, Runner, running
 from .superpixels import Floats
 
 Strategy = Literal["nam", "phm", "lom", "alom"]
@@ -110,7 +110,8 @@ class Flow(Record):
             self._weights((np.arange(size[k]) + 0.5) * self.pictures[0].size[k] / size[k], k)
             for k in range(2)
         )
-        return np.dstack([down @ values[..., band] @ across.T for band in range(values.shape[2])])
+        with blas.one_thread():
+            return np.dstack([down @ values[..., band] @ across.T for band in range(values.shape[2])])
 
 
 def semantic_flow(
@@ -144,7 +145,7 @@ def semantic_flow(
     given = [
         each if isinstance(each, Proposals) else one_page(name, each) for name, each in [("a", a), ("b", b)]
     ]
-    with running(seed, threads, progress) as runner:
+    with running(seed, threads, progress) as runner, blas.one_thread():
 
         def proposed(side: Page | Proposals) -> Proposals:
             return side if isinstance(side, Proposals) else proposer.run(side, runner.seed, runner.threads)
@@ -152,15 +153,15 @@ def semantic_flow(
         source, target = runner.map("propose", proposed, given)
         with runner.stage("match"):
             return match_proposals(
-                source, target, appearance(source, target, runner.workers), strategy, runner.workers
+                source, target, appearance(source, target, runner), strategy, runner.workers
             )
 
 
-def appearance(source: Proposals, target: Proposals, workers: _core.Workers) -> Floats:
+def appearance(source: Proposals, target: Proposals, runner: Runner) -> Floats:
     """(N, M): how alike each pair of boxes looks."""
     sides = (source, target)
     corners, sizes = [each.working_corners for each in sides], [each.working_size for each in sides]
-    return descriptors.appearance([each.features for each in sides], corners, sizes, workers)
+    return descriptors.appearance([each.features for each in sides], corners, sizes, runner)
 
 
 def match_proposals(

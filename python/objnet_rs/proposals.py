@@ -7,8 +7,8 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import blas, checks
 from . import boxes as methods
-from . import checks
 from .descriptors import Descriptor, Features, describe
 from .errors import InputError
 from .opencv import cv2
@@ -103,7 +103,7 @@ def propose(
         1 <= len(given) <= MAX_COUNT and (abs(given) < 1e5).all() and (given[:, 2:] >= 1).all()
     ):
         raise InputError(f"boxes must be 1 to {MAX_COUNT} finite boxes, each at least a pixel wide and tall")
-    with running(seed, threads, progress) as runner:
+    with running(seed, threads, progress) as runner, blas.one_thread():
         return runner.map(
             "propose", lambda page: proposer.run(page, runner.seed, runner.threads, given), [page]
         )[0]

@@ -82,7 +82,7 @@ class Runner:
 def running(
     seed: int, threads: int | None, progress: Progress | None, executor: Executor | None = None
 ) -> Iterator[Runner]:
-    """Checks the options, and holds OpenCV and BLAS to `threads` meanwhile."""
+    """Checks the options, and holds OpenCV to `threads` meanwhile."""
     seed = checks.integer("seed", seed, 0, 2**64 - 1)
     count = usable_cores() if threads is None else checks.integer("threads", threads, 1, MAX_THREADS)
     if progress is not None and not callable(progress):
@@ -98,17 +98,14 @@ def running(
 
 @contextmanager
 def limited_threads(count: int | None) -> Iterator[None]:
-    """Holds OpenCV and BLAS, whose settings are global, to `count` threads if it is given."""
+    """Holds OpenCV, whose setting is global, to `count` threads if it is given."""
     if count is None:
         yield
         return
-    from threadpoolctl import threadpool_limits
-
     before = cv2.getNumThreads()
     cv2.setNumThreads(checks.integer("threads", count, 1, MAX_THREADS))
     try:
-        with threadpool_limits(count, user_api="blas"):
-            yield
+        yield
     finally:
         cv2.setNumThreads(before)
 

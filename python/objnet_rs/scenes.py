@@ -1,6 +1,6 @@
 """Scenes that the project draws itself, with their truth: for the demo, the tests and benchmarks."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any, Literal
@@ -16,6 +16,9 @@ from .pictures import Pixels
 DESIGN_SIZE = (180, 240)
 #: The deviation of the camera's noise, in levels.
 NOISE = 1.5
+DEFECTS = ("scratch", "stain", "missing print")
+#: A defect is placed where it changes the three bands by this many levels in all, on average.
+VISIBLE_DEFECT = 90
 
 
 @dataclass
@@ -184,6 +187,47 @@ def clutter(
                 tilt=pose["tilt"],
             )
     return scene.photographed(seed)
+
+
+def collection(count: int, seed: int = 0, size: tuple[int, int] = (640, 480)) -> Iterator[Scene]:
+    """`count` scenes of one picture, each with three packs; a pack is in about six of them."""
+    random = np.random.default_rng([seed, 6])
+    for number in range(count):
+        scene, names = (
+            Scene([backdrop(10**6 * seed + number, size)]),
+            random.choice(max(count // 2, 3), 3, replace=False),
+        )
+        for name, centre in zip(names.tolist(), _spread(3, size, 150, random), strict=True):
+            turn, tilt, height = random.uniform(-180, 180), random.uniform(-35, 35), random.uniform(120, 170)
+            scene.paste(
+                design(name), name, centre, height, turn=turn, tilt=tilt, light=random.uniform(0.75, 1.05)
+            )
+        yield scene.photographed(number)
+
+
+def with_defect(seed: int, kind: str) -> tuple[Scene, NDArray[np.float64]]:
+    """Five to eight copies, the first with one of `DEFECTS` over 1% of it; and that defect's points."""
+    random, artwork = np.random.default_rng([seed, 5]), design(seed)
+    scene, damaged = Scene([backdrop(seed, (900, 640))]), artwork.copy()
+    while np.abs(damaged - artwork.astype(int)).sum() < VISIBLE_DEFECT * 0.01 * artwork[..., 0].size:
+        middle, angle = random.uniform(0.1, 0.9, 2) * DESIGN_SIZE, random.uniform(0, 180)
+        axes = {"scratch": (120, 3.6), "stain": (27, 19), "missing print": (23, 23)}[kind]
+        where = (
+            cv2.ellipse(
+                np.zeros(artwork.shape[:2], np.uint8), (middle.tolist(), axes, angle), [1], cv2.FILLED
+            )
+            > 0
+        )
+        colours, damaged = artwork[where, :3], artwork.copy()
+        ground = np.median(artwork[..., :3], axis=(0, 1))
+        damaged[where, :3] = {"scratch": 0.3 * colours + 165, "stain": colours * (0.62, 0.5, 0.35)}.get(
+            kind, ground
+        )
+    for number, centre in enumerate(_spread(int(random.integers(5, 9)), (900, 640), 170, random)):
+        light, height = random.uniform(0.7, 1.05) * random.uniform(0.93, 1.07, 3), random.uniform(150, 185)
+        turn, tilt = random.uniform(-180, 180), random.uniform(-25, 25)
+        scene.paste(artwork if number else damaged, 0, centre, height, light=light, turn=turn, tilt=tilt)
+    return scene.photographed(seed), scene.copies[0].project(np.argwhere(where)[:, ::-1])
 
 
 def texture(

@@ -49,6 +49,9 @@ pub fn search_across(
     options: SearchOptions,
     watch: &Watch,
 ) -> Vec<Neighbour> {
+    if a.is_empty() {
+        return Vec::new();
+    }
     let both = concatenate![Axis(0), a, b];
     Search { rows: both.view(), second: a.nrows(), options, watch }.run()
 }

@@ -1,0 +1,121 @@
+import csv
+import json
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+import supervision
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from PIL import Image
+from pycocotools import mask as rle
+
+import objnet_rs as objnet
+from objnet_rs import coco, exports, outlines
+
+
+def instances(found):
+    return [each for *_, each in found.instances_in(0)]
+
+
+def iou(a, b):
+    return (a & b).sum() / (a | b).sum()
+
+
+def rasterised(rings, size):
+    return (
+        rle.decode(rle.merge(rle.frPyObjects([np.ravel(ring).tolist() for ring in rings], *size[::-1]))) > 0
+    )
+
+
+@given(arrays(bool, (4, 3)), st.integers(0, 2), st.integers(0, 2), st.integers(0, 1), st.integers(0, 1))
+def test_run_lengths_from_a_crop_are_those_of_the_whole_mask(crop, left, top, right, bottom):
+    mask = np.pad(crop, [(top, bottom), (left, right)])
+    assert (
+        coco.encode(crop, (left, top), mask.shape[::-1])["counts"]
+        == rle.encode(np.asfortranarray(mask))["counts"].decode()
+    )
+
+
+def test_a_polygon_follows_pixel_edges_and_one_ring_holds_every_piece(found):
+    crop = np.ones((10, 30), bool)
+    crop[:, 10:20] = False
+    split = replace(instances(found)[0], box=(5, 7, 30, 10), crop=crop)
+    assert np.array_equal(rasterised([outlines.one_ring(split) + 0.5], split.picture.size), split.mask)
+
+
+@pytest.mark.parametrize("kind", ["yolo", "yolo-seg"])
+def test_supervision_reads_our_yolo(found, photo, tmp_path, kind):
+    found.export(kind, tmp_path)
+    data = supervision.DetectionDataset.from_yolo(
+        str(photo.parent), str(tmp_path), str(tmp_path / "data.yaml")
+    )
+    [(_, _, read)], ours = list(data), found.to_supervision()
+    assert data.classes == found.names
+    assert np.array_equal(read.class_id, ours.class_id)
+    assert read.xyxy == pytest.approx(ours.xyxy, abs=1.5)
+    assert read.mask is None if kind == "yolo" else min(map(iou, read.mask, ours.mask)) > 0.96
+
+
+def test_an_empty_result_exports_everywhere(tmp_path):
+    empty = objnet.discover(np.zeros((9, 9)))
+    assert empty.to_supervision().xyxy.shape == (0, 4)
+    kinds = ["coco", "yolo", "labelme", "csv", "labels", "cutouts"]
+    assert [len(empty.export(kind, tmp_path)) for kind in kinds] == [1, 2, 1, 1, 1, 0]
+
+
+def test_labelme_names_its_photo_and_groups_its_shapes(found, photo, tmp_path):
+    [path] = found.export("labelme", tmp_path)
+    document = json.loads(path.read_text())
+    assert (tmp_path / document["imagePath"]).resolve() == photo
+    for group, each in enumerate(instances(found), 1):
+        rings = [shape["points"] for shape in document["shapes"] if shape["group_id"] == group]
+        assert iou(rasterised(rings, each.picture.size), each.mask) > 0.98
+
+
+def test_label_images_and_cutouts_hold_the_exact_pixels(scene, found, tmp_path):
+    labels = np.asarray(Image.open(found.export("labels", tmp_path)[0]))
+    for label, (each, path) in enumerate(
+        zip(instances(found), found.export("cutouts", tmp_path), strict=True), 1
+    ):
+        cutout = np.asarray(Image.open(path))
+        assert np.array_equal(labels == label, each.mask)
+        assert np.array_equal(cutout[cutout[..., 3] > 0, :3], scene.pictures[0][each.mask])
+
+
+def test_csv_keeps_formulas_as_text(found, tmp_path):
+    picture, network = (
+        replace(found.pictures[0], path="=cmd().png"),
+        replace(found.networks[0], name="@é,\n1"),
+    )
+    [path] = replace(found, pictures=(picture,), networks=(network,)).export("csv", tmp_path)
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        row = next(csv.DictReader(file))
+    assert (row["file"], row["name"], int(row["area"])) == (
+        "'=cmd().png",
+        "'@é,\n1",
+        network.instances[0].area,
+    )
+
+
+def test_opencv_reads_our_flow(found, tmp_path):
+    network = found.networks[0]
+    (tmp_path / "a.flo").write_bytes(exports.to_flo(network.flow(0, 1)))
+    field, (x, y) = cv2.readOpticalFlow(str(tmp_path / "a.flo")), network.instances[0].pixels()[2000]
+    assert field[y, x] == pytest.approx(network.transfer([(x, y)])[0] - (x, y), abs=1e-3)
+    assert (field[~network.instances[0].mask] == 1e10).all()
+
+
+def test_evaluation_counts_pairs(scene, found):
+    three, two = sorted(found.networks, key=lambda network: -len(network.instances))
+    muddled = replace(found, networks=(replace(three, instances=three.instances + two.instances[:1]),))
+    scores = objnet.evaluate(muddled, scene.to_coco())
+    assert (scores.precision, scores.recall, scores.counts) == (3 / 6, 3 / 4, 0)
+    assert 0.7 < scores.iou < 0.8
+    boxes = scene.to_coco()
+    boxes["annotations"] = [{**each, "segmentation": []} for each in boxes["annotations"]]
+    assert objnet.evaluate(found, boxes).f1 == 1
+    with pytest.raises(objnet.InputError, match="0 images for"):
+        objnet.evaluate(found, {**boxes, "images": [{"id": 1, "file_name": "other.png"}]})

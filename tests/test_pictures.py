@@ -1,0 +1,166 @@
+import shutil
+import struct
+import subprocess
+import sys
+import zlib
+
+import cv2
+import numpy as np
+import pillow_heif
+import pytest
+import tifffile
+from PIL import Image, ImageOps
+
+import objnet_rs as objnet
+from helpers import assert_exact, contents, counts, stage
+from objnet_rs import scenes
+from objnet_rs.pictures import list_pages
+
+EXACT = {
+    "a.png": lambda path, rgb: Image.fromarray(rgb).convert("RGBA").save(path),
+    "a.bmp": lambda path, rgb: Image.fromarray(rgb).save(path),
+    "a.webp": lambda path, rgb: Image.fromarray(rgb).save(path, lossless=True),
+    "lzw.TIF": lambda path, rgb: Image.fromarray(rgb).save(path, compression="tiff_lzw"),
+    "16.png": lambda path, rgb: cv2.imwrite(str(path), rgb[..., ::-1].astype(np.uint16) * 257),
+    "12.png": lambda path, rgb: cv2.imwrite(
+        str(path), (rgb[..., ::-1] / 255 * 4095).round().astype(np.uint16)
+    ),
+    "16.tif": lambda path, rgb: tifffile.imwrite(path, rgb.astype(np.uint16) * 257, byteorder=">"),
+    "12.tif": lambda path, rgb: tifffile.imwrite(path, (rgb / 255 * 4095).round().astype(np.uint16)),
+    "big.tif": lambda path, rgb: tifffile.imwrite(path, rgb.astype(np.uint16) * 257, bigtiff=True),
+    "planar.tif": lambda path, rgb: tifffile.imwrite(
+        path, rgb.transpose(2, 0, 1).astype(np.uint16) * 257, photometric="rgb", planarconfig="separate"
+    ),
+    "float.tif": lambda path, rgb: tifffile.imwrite(path, (rgb / 255).astype(np.float32), photometric="rgb"),
+    "really a png.jpg": lambda path, rgb: Image.fromarray(rgb).save(path, "PNG"),
+    "étagère 棚": lambda path, rgb: Image.fromarray(rgb).save(path, "PNG"),
+}
+CLOSE = {
+    "progressive.jpg": lambda path, rgb: Image.fromarray(rgb).save(path, progressive=True, quality=90),
+    "cmyk.jpg": lambda path, rgb: Image.fromarray(rgb).convert("CMYK").save(path, quality=90),
+    "palette.png": lambda path, rgb: Image.fromarray(rgb).quantize().save(path),
+    "grey.png": lambda path, rgb: Image.fromarray(rgb).convert("LA").save(path),
+    "grey16.png": lambda path, rgb: Image.fromarray(rgb[..., 1].astype(np.uint16) * 257).save(path),
+    "grey12.tif": lambda path, rgb: tifffile.imwrite(path, rgb[..., 1].astype(np.uint16) * 16),
+    "grey64.tif": lambda path, rgb: tifffile.imwrite(path, rgb[..., 1] * 3.7),
+    "a.avif": lambda path, rgb: Image.fromarray(rgb).save(path, quality=85, speed=10),
+    "a.heic": lambda path, rgb: pillow_heif.from_pillow(Image.fromarray(rgb)).save(path, quality=80),
+}
+
+
+def read(path):
+    [page] = list_pages(path)
+    return page.read().pixels
+
+
+@pytest.mark.parametrize("name", EXACT)
+def test_lossless_files_give_the_same_pixels(scene, tmp_path, name):
+    EXACT[name](tmp_path / name, scene.pictures[0])
+    assert np.array_equal(read(tmp_path / name), scene.pictures[0])
+
+
+@pytest.mark.parametrize("name", CLOSE)
+def test_lossy_and_grey_files_give_the_same_sets(scene, tmp_path, name):
+    CLOSE[name](tmp_path / name, scene.pictures[0])
+    assert_exact(objnet.discover(read(tmp_path / name)), scene)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.tif", "16.tif", "16.png"])
+def test_pictures_are_placed_as_displayed(tmp_path, name, orientation):
+    path, image = tmp_path / name, Image.fromarray(scenes.backdrop(0, (64, 48)))
+    image.getexif()[0x0112] = orientation
+    deep = np.asarray(image).astype(np.uint16) * 257
+    if name == "16.tif":
+        tifffile.imwrite(path, deep, extratags=[(0x0112, "H", 1, orientation)])
+    elif name == "16.png":
+        plain = cv2.imencode(".png", deep[..., ::-1])[1].tobytes()
+        path.write_bytes(plain[:33] + chunk(b"eXIf", image.getexif().tobytes()[6:]) + plain[33:])
+    else:
+        image.save(path, exif=image.getexif(), **({} if name == "a.tif" else {"quality": 95}))
+    assert np.abs(read(path) - np.asarray(ImageOps.exif_transpose(image), float)).mean() < 3
+
+
+def chunk(kind, content):
+    return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
+
+
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+def test_every_page_of_a_tiff_is_a_picture(tmp_path, depth):
+    scene = scenes.clutter(1, (3,), pictures=3, size=(400, 300))
+    tifffile.imwrite(tmp_path / "pages.tif", np.array(scene.pictures, depth), photometric="rgb")
+    found = objnet.discover(tmp_path / "pages.tif")
+    assert [picture.page for picture in found.pictures] == [0, 1, 2]
+    assert [each.image for each in found.networks[0].instances] == [0, 1, 2]
+
+
+def test_transparent_and_ignored_pixels_are_never_found(scene, tmp_path):
+    hidden = scene.labels[0] == 0
+    Image.fromarray(hidden).save(tmp_path / "mask.png")
+    rgb = scene.pictures[0]
+    for found in [
+        objnet.discover(np.dstack([rgb, np.where(hidden, 0, 255).astype(np.uint8)])),
+        objnet.discover(rgb, ignore=tmp_path / "mask.png"),
+        objnet.discover([rgb], region=[~hidden]),
+    ]:
+        assert counts(found) == [2, 2]
+        assert not any(each.mask[hidden].any() for network in found.networks for each in network.instances)
+    with pytest.raises(objnet.InputError, match="size"):
+        objnet.discover(rgb, region=hidden[1:])
+
+
+def test_a_folder_gives_its_pictures_and_passes_over_strays(photo, tmp_path):
+    for name in ["b.JPG", "a", "._a.png"]:
+        shutil.copy(photo, tmp_path / name)
+    for name in [".DS_Store", "notes.txt", "Thumbs.db"]:
+        (tmp_path / name).write_bytes(b"\0\0\0\1Bud1")
+    (tmp_path / "inner").mkdir()
+    assert [page.path for page in list_pages(tmp_path)] == [str(tmp_path / "a"), str(tmp_path / "b.JPG")]
+    with pytest.raises(objnet.PictureError, match="holds no picture"):
+        list_pages(tmp_path / "inner")
+
+
+def test_the_same_file_twice_is_not_a_discovery(photo, found):
+    twice = objnet.discover([photo, photo])
+    assert twice.scenes == ((0, 1),)
+    assert contents(twice)[2] == contents(found)[2]
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.tif", "a.webp", "a.bmp", "a.avif", "16.png", "16.tif"])
+@pytest.mark.parametrize("share", [0.0001, 0.6])
+def test_a_truncated_file_is_named_in_one_line(scene, tmp_path, capfd, name, share):
+    path = tmp_path / name
+    EXACT[name](path, scene.pictures[0]) if name[0] == "1" else Image.fromarray(scene.pictures[0]).save(path)
+    path.write_bytes(path.read_bytes()[: int(path.stat().st_size * share)])
+    with pytest.raises(objnet.PictureError, match=f"{name}: .+$"):
+        objnet.discover(path)
+    assert capfd.readouterr().err == ""
+
+
+def run_python(code):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def test_a_vast_picture_is_refused_from_its_header(tmp_path):
+    def write(side):
+        header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
+        (tmp_path / "vast.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", b""))
+        return tmp_path / "vast.png"
+
+    assert len(list_pages(write(15_000))) == 1
+    with pytest.raises(objnet.PictureError, match="250 megapixels"):
+        objnet.discover(write(20_000))
+
+
+def test_heic_names_its_extra(scene, tmp_path):
+    CLOSE["a.heic"](tmp_path / "a.heic", scene.pictures[0])
+    code = f"import sys, objnet_rs as o; sys.modules['pillow_heif'] = None; o.discover('{tmp_path}/a.heic')"
+    assert "[heic]" in run_python(code).stderr.splitlines()[-1]
+
+
+def test_a_large_photo_keeps_its_small_objects_and_its_coordinates():
+    scene = stage(size=(4000, 3000))
+    for k in range(3):
+        scene.paste(scenes.design(1), 0, (700 + 1300 * k, 2600), 64, turn=50 * k)
+        scene.paste(scenes.design(2, (720, 960)), 1, (700 + 1300 * k, 1100), 1100, turn=20 * k)
+    assert_exact(objnet.discover(scene.photographed().pictures), scene, iou=0.88)
