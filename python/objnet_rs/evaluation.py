@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from math import comb, nan
-from os.path import commonpath
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
@@ -135,7 +134,7 @@ def _entry_for(found: Discovery, image: int, entries: list[dict[str, Any]]) -> d
     else:
         ours = Path(picture.source if isinstance(picture.source, str) else picture.path).parts[::-1]
         on_page = [each for each in entries if each.get("page", 0) == picture.page]
-        shared = [len(commonpath([ours, PureWindowsPath(e["file_name"]).parts[::-1]])) for e in on_page]
+        shared = [_common(ours, PureWindowsPath(each["file_name"]).parts[::-1]) for each in on_page]
         best = [each for each, parts in zip(on_page, shared, strict=True) if parts == max(*shared, 1)]
     name = picture.path or f"picture {image + 1}"
     if len(best) != 1:

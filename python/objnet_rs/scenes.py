@@ -220,9 +220,12 @@ def with_defect(seed: int, kind: str) -> tuple[Scene, NDArray[np.float64]]:
         )
         colours, damaged = artwork[where, :3], artwork.copy()
         ground = np.median(artwork[..., :3], axis=(0, 1))
-        damaged[where, :3] = {"scratch": 0.3 * colours + 165, "stain": colours * (0.62, 0.5, 0.35)}.get(
-            kind, ground
-        )
+        marks = {
+            "scratch": 0.3 * colours + 165,
+            "stain": colours * (0.62, 0.5, 0.35),
+            "missing print": ground,
+        }
+        damaged[where, :3] = marks[kind]
     for number, centre in enumerate(_spread(int(random.integers(5, 9)), (900, 640), 170, random)):
         light, height = random.uniform(0.7, 1.05) * random.uniform(0.93, 1.07, 3), random.uniform(150, 185)
         turn, tilt = random.uniform(-180, 180), random.uniform(-25, 25)

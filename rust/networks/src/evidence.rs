@@ -32,7 +32,7 @@ const BINS: usize = 12;
 /// The share of a histogram that is spread evenly over all bins.
 const UNSEEN: f32 = 0.25;
 /// The weight of the colours' log ratio, and the most that it may add or take.
-const COLOUR_WEIGHT: f32 = 0.5;
+const COLOUR_WEIGHT: f32 = 0.7;
 const MAX_COLOUR_ODDS: f32 = 1.5;
 /// The log odds that a match adds to the nodes under it.
 const MATCHED_ODDS: f32 = 1.0;

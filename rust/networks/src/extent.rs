@@ -16,11 +16,11 @@ use crate::rails::Bands;
 use crate::warp::Warp;
 
 /// Copies stand side by side if their shift is at most this many sizes of their matches.
-const MAX_APART: f32 = 2.6;
+const MAX_APART: f32 = 3.0;
 /// Strips across the matches, by their size.
 const STRIPS_ACROSS: f32 = 14.0;
-/// The farthest that a side moves, in sizes of the matches.
-const MAX_REACH: f32 = 2.0;
+/// The farthest that a side moves, in sizes of the matches: across the shift, and along it.
+const MAX_REACH: [f32; 2] = [2.0, 0.6];
 /// A strip overhangs the rectangle by this many sizes at each end, to take in the outline.
 const OVERHANG: f32 = 0.25;
 /// The deviation along a strip, in levels, below which it is flat and says nothing.
@@ -128,7 +128,8 @@ impl<'a> Strips<'a> {
     fn push(&self, rectangle: Bounds, axis: usize, direction: f32, needed: f32) -> Option<f32> {
         let mut place = if direction < 0.0 { rectangle.min[axis] } else { rectangle.max[axis] };
         let (mut slide, mut total, mut best) = (0.0, 0.0, (0.0, place));
-        for _ in 0..(MAX_REACH * STRIPS_ACROSS) as usize {
+        let is_along = axis == self.axes_in_order()[1];
+        for _ in 0..(MAX_REACH[usize::from(is_along)] * STRIPS_ACROSS) as usize {
             place += direction * self.width;
             let slides =
                 [0.0, -0.5, 0.5, -1.0, 1.0].map(|part| slide + part * DRIFT * self.looseness * self.width);
@@ -140,9 +141,8 @@ impl<'a> Strips<'a> {
                 break;
             }
             // Along the shift, a horizon or a rail agrees wherever the strip is put.
-            let anywhere = (axis == self.axes_in_order()[1])
-                .then(|| self.agreement(rectangle, axis, place, -0.5 * self.shift))
-                .flatten();
+            let anywhere =
+                is_along.then(|| self.agreement(rectangle, axis, place, -0.5 * self.shift)).flatten();
             (total, slide) =
                 (total + found.0.max(0.0) - needed.max(ANYWHERE_SHARE * anywhere.unwrap_or(0.0)), found.1);
             if total > best.0 {

@@ -45,21 +45,6 @@ impl<'a> Pool<'a> {
             link.evidence * if link.tightness() >= Some(TOUCHING) { PERIOD_PRIORITY } else { 1.0 }
         };
         links.sort_by_cached_key(|link| std::cmp::Reverse(priority(link).to_bits()));
-        if std::env::var("DBG").is_ok() {
-            for l in &links {
-                eprintln!(
-                    "link {} {} n {} ev {:.0} seams {} comp {} w {:.0} cov {:.2}",
-                    l.ends[0].centroid().round(),
-                    l.ends[1].centroid().round(),
-                    l.matches.len(),
-                    l.evidence,
-                    l.seams.len(),
-                    l.composite,
-                    l.ends[0].hull.bounds().size(),
-                    l.ends[0].covers(&l.ends[1])
-                );
-            }
-        } // DBG
         let ends = EndIndex::new(&links, context.pictures.len());
         let mut seeds = vec![SpatialGrid::new(BUCKET); context.pictures.len()];
         for (solution, number) in solutions.iter().zip(0..) {

@@ -21,15 +21,18 @@ const MAX_TAKEN: f32 = 0.4;
 const PLACES_POWER: f32 = 0.85;
 const MAX_PLACES: f32 = 400.0;
 /// The weight of the extent in that size, against the matches', which are surer.
-const EXTENT_SHARE: f32 = 0.25;
+const EXTENT_SHARE: f32 = 0.1;
 /// Tiles, ribs and ripples are periodic too, so a period of a row must be this much stronger.
-const PERIOD_FACTOR: f32 = 1.6;
+const PERIOD_FACTOR: f32 = 1.8;
 /// That lenience is for poor pictures. One with a strong set asks this share of its strength.
 const SHARE_OF_BEST: f32 = 0.05;
+/// Up to this many times the usual: where packs are that sharp, so are the letters on them.
+const MAX_FOR_BEST: f32 = 1.4;
 /// The `1 − NCC` that look-alikes reach, and the least that cameras allow.
 const CHANCE_MISFIT: f32 = 0.15;
 const LEAST_MISFIT: f32 = 0.01;
 /// The weight of that measure against grip, which is low on smooth things however exact.
+/// Ribs and ripples are smooth too, so it does not count for a period.
 const LIKENESS_SHARE: f32 = 0.4;
 /// A set of more copies than this is evidence in itself.
 const FEW_COPIES: f32 = 8.0;
@@ -132,19 +135,6 @@ impl Layer {
         let extent = extent(&link, &self.claims, context)?;
         let (strength, needed) = (strength(&link), self.needed_strength(&link, &extent, context));
         let bonus = |copies: usize| (copies as f32 / FEW_COPIES).max(1.0);
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "found {} {} {} n {} ev {:.1} st {strength:.1} need {needed:.1} seams {} size {:.0} ext {:.0}",
-                self.sets.len(),
-                link.ends[0].centroid().round(),
-                link.ends[1].centroid().round(),
-                link.matches.len(),
-                link.evidence,
-                link.seams.len(),
-                link.ends[0].size(),
-                extent.area().sqrt()
-            );
-        } // DBG
         let is_dense = link.evidence >= MIN_CROWD_DENSITY * link.matches.len() as f32;
         let hopes = is_dense && strength * bonus(pool.family_size(number)) >= needed;
         (strength >= needed || (hopes && self.tried_crowds.insert(pool.families[number]))).then_some(())?;
@@ -171,8 +161,9 @@ impl Layer {
         let size = link.ends[0].size().lerp(extent.area().sqrt() + link.ends[0].radius, EXTENT_SHARE);
         let places = context.pictures[link.pictures[0]].bounds().size().element_product() / (size * size);
         let (full, for_places) = (context.options.min_evidence, (places / MAX_PLACES).powf(PLACES_POWER));
-        let for_texture = if link.seams.len() >= 2 { PERIOD_FACTOR } else { 1.0 };
-        (full * for_places * for_texture).max(SHARE_OF_BEST * self.best_strengths[link.pictures[0]]).min(full)
+        let for_texture = if link.is_period() { PERIOD_FACTOR } else { 1.0 };
+        let for_best = (SHARE_OF_BEST * self.best_strengths[link.pictures[0]]).min(MAX_FOR_BEST * full);
+        (full * (for_places * for_texture).min(1.0)).max(for_best)
     }
 
     /// What no copy has claimed of `link`, if that can found a set.
@@ -224,5 +215,8 @@ fn strength(link: &Link) -> f32 {
     let misfit =
         quantile(link.matches.iter().filter(|m| m.is_firm()).map(|m| 1.0 - m.ncc), 0.25).unwrap_or(1.0);
     let likeness = (CHANCE_MISFIT / misfit.max(LEAST_MISFIT)).ln();
-    link.evidence * (link.grip() - CHANCE_GRIP).lerp(likeness, LIKENESS_SHARE).max(0.0)
+    link.evidence
+        * (link.grip() - CHANCE_GRIP)
+            .lerp(likeness, if link.is_period() { 0.0 } else { LIKENESS_SHARE })
+            .max(0.0)
 }

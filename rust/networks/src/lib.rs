@@ -103,19 +103,8 @@ pub fn assemble(
 ) -> Assembly {
     let context = Context { pictures, options, watch };
     let clusters: Vec<_> = solutions.iter().flat_map(|solution| &solution.clusters).collect();
-    let t = std::time::Instant::now(); // DBG
     let links = reliability::reliable_links(&clusters, context);
-    crate::tick("links", t);
-    let t = std::time::Instant::now(); // DBG
     let (links, scenes) = composite::resolve(links, context);
-    crate::tick("composite", t);
-    let t = std::time::Instant::now(); // DBG
     let pool = hints::Pool::new(links, solutions, context);
-    crate::tick("pool", t); // DBG
     Assembly { networks: network::build(&pool, context), scenes }
 }
-pub(crate) fn tick(n: &str, t: std::time::Instant) {
-    if std::env::var("TIM").is_ok() {
-        eprintln!("T {n} {}", t.elapsed().as_secs_f64() * 1e3);
-    }
-} // DBG

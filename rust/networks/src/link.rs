@@ -14,7 +14,7 @@ const BUCKET: f32 = 64.0;
 /// The grip that refinement reaches by chance on many unrelated patches.
 pub const CHANCE_GRIP: f32 = 1.0;
 /// The grip of a link between flat, evenly lit copies, and of one between two real bottles.
-const EXACT_GRIP: f32 = 3.2;
+const EXACT_GRIP: f32 = 3.6;
 const LOOSE_GRIP: f32 = 1.8;
 /// The `d_g` at which a match counts half.
 const HALF_DEFORMATION: f32 = 0.1;
@@ -123,6 +123,11 @@ impl Link {
             shift: self.shift.map(|shift| -shift),
             ..*self
         }
+    }
+
+    /// Whether the head was cut from between two neighbours.
+    pub fn is_period(&self) -> bool {
+        self.seams.len() >= 2
     }
 
     /// Whether both ends lie in one picture.

@@ -66,13 +66,8 @@ pub struct Network {
 
 /// The top-level networks, best first.
 pub(crate) fn build(pool: &Pool, context: Context) -> Vec<Network> {
-    let t = std::time::Instant::now(); // DBG
     let mut whole = Layer::found(0..pool.links.len(), pool, context);
-    crate::tick("found", t);
-    let t = std::time::Instant::now(); // DBG
     whole.sweep(pool, context);
-    crate::tick("sweep", t);
-    let t = std::time::Instant::now(); // DBG
     let parent_of = |link: &Link| {
         whole.holders(link).filter(|[head, tail]| head == tail).map(|[owner, _]| owner.set as usize)
     };
@@ -81,11 +76,8 @@ pub(crate) fn build(pool: &Pool, context: Context) -> Vec<Network> {
         pool,
         context,
     );
-    crate::tick("inner", t);
-    let t = std::time::Instant::now(); // DBG
     let (mut networks, parts) =
         rayon::join(|| whole.networks(pool, context), || inner.networks(pool, context));
-    crate::tick("masks", t); // DBG
     for (part, founder) in parts.into_iter().zip(&inner.founders) {
         if let Some(parent) = parent_of(founder).and_then(|set| networks[set].as_mut()) {
             parent.parts.extend(part);

@@ -90,19 +90,6 @@ fn place(link: Link, groups: &mut Vec<Vec<Link>>, objects: &[usize], context: Co
     let usual = context.options.min_evidence;
     let first = groups.iter().find(|pieces| is_kin(pieces)).map_or(0.0, |pieces| pieces[0].evidence);
     let needed = (SECOND_COPY.0 * first).clamp(usual, SECOND_COPY.1 * usual);
-    if std::env::var("DBG").is_ok() && link.evidence > 4.0 {
-        eprintln!(
-            "link obj {} view {} at {} n {} ev {:.1} grip {:.2} rem {:?} zoom {:.2}",
-            objects[link.pictures[0]],
-            link.pictures[0],
-            link.ends[1].centroid().round(),
-            link.matches.len(),
-            link.evidence,
-            link.grip(),
-            nearest.map(remoteness),
-            link.ends[1].radius / link.ends[0].radius
-        );
-    } // DBG
     match nearest.filter(|&k| remoteness(k) <= PIECE_REACH) {
         Some(k) => groups[k].extend((link.evidence >= PIECE_EVIDENCE * usual).then_some(link)),
         None if link.evidence >= needed => groups.push(vec![link]),

@@ -43,6 +43,8 @@ const MAX_TAKEN: f32 = 0.4;
 const RIVAL_OVERLAP: f32 = 0.5;
 /// and this share of the landmarks at places where the candidate failed.
 const RIVAL_EXCESS: f32 = 0.2;
+/// And this many: two small copies on one background share a few that the frame lacks.
+const MIN_RIVAL_LANDMARKS: f32 = 6.0;
 
 /// Adds to `set`, founded on `founder` of `family`, every copy that can be reached from it.
 pub fn complete(
@@ -266,7 +268,7 @@ impl<'a> Search<'a> {
             let partner = || claims.holder(link.pictures[1 - end], &link.ends[1 - end]);
             !link.composite
                 && partner().is_none_or(|owner| owner.set != self.frame.set)
-                && explained as f32 >= RIVAL_EXCESS * self.landmarks.len() as f32
+                && explained as f32 >= (RIVAL_EXCESS * self.landmarks.len() as f32).max(MIN_RIVAL_LANDMARKS)
                 && link.ends[end].covers(&copy.place) >= RIVAL_OVERLAP
         })
     }

@@ -36,7 +36,7 @@ pub fn masks(set: &Set, claims: &Claims, context: Context) -> Vec<Option<Mask>> 
     let frame = canvas.view(set, 0, None, claims, context);
     let view = |number: usize| canvas.view(set, number, Some(&frame), claims, context);
     let mut best: Vec<usize> = (1..set.copies.len()).collect();
-    best.sort_by(|&a, &b| set.copies[b].place.area.total_cmp(&set.copies[a].place.area));
+    best.sort_by(|&a, &b| set.copies[b].evidence.total_cmp(&set.copies[a].evidence));
     best.truncate(WITNESSES);
     let others: Vec<View> = best.par_iter().map(|&number| view(number)).collect();
     let panel: Vec<(usize, &View)> =
@@ -49,7 +49,7 @@ pub fn masks(set: &Set, claims: &Claims, context: Context) -> Vec<Option<Mask>> 
         Verdict { chosen: outline(view, &odds, &barred), sureness: sureness(&odds, &canvas) }
     };
     let verdicts: Vec<Verdict> = panel.par_iter().map(|&(number, view)| judge(number, view)).collect();
-    let usual = usual_shape(&verdicts);
+    let usual = support(&verdicts);
     let cut = |number: usize, view: &View, verdict: &Verdict| {
         let (copy, chosen) = (&set.copies[number], mend(&verdict.chosen, &usual, &view.sights.values));
         Mask::trace(&chosen, &verdict.sureness, view, &copy.warp, context.pictures[copy.picture])
@@ -82,17 +82,31 @@ struct Verdict {
     sureness: Raster<f32>,
 }
 
-/// The nodes that most of the panel chose, and two at least.
-fn usual_shape(verdicts: &[Verdict]) -> Vec<bool> {
-    let votes = |k: usize| verdicts.iter().filter(|verdict| verdict.chosen.values[k]).count();
-    (0..verdicts[0].chosen.values.len()).map(|k| 2 * votes(k) > verdicts.len()).collect()
+/// How much of the panel chose a node.
+#[derive(Clone, Copy, PartialEq)]
+enum Support {
+    Most,
+    Some,
+    Stray,
 }
 
-/// Gives back the small bites out of the usual shape: a stain or a scratch on the rim is still the object.
-fn mend(chosen: &Raster<bool>, usual: &[bool], sights: &[Sight]) -> Raster<bool> {
-    let limit = MAX_BITE * usual.iter().filter(|&&inside| inside).count() as f32;
-    let is_bitten = |k: usize| usual[k] && !chosen.values[k];
-    let (bites, mut mended) = (chosen.with((0..usual.len()).map(is_bitten)), chosen.clone());
+fn support(verdicts: &[Verdict]) -> Vec<Support> {
+    let at = |k: usize| match verdicts.iter().filter(|verdict| verdict.chosen.values[k]).count() {
+        votes if 2 * votes > verdicts.len() => Support::Most,
+        0 | 1 if verdicts.len() > WITNESSES => Support::Stray,
+        _ => Support::Some,
+    };
+    (0..verdicts[0].chosen.values.len()).map(at).collect()
+}
+
+/// Drops what no other copy has and no match holds. Gives back the small bites out of the usual
+/// shape: a stain or a scratch on the rim is still the object.
+fn mend(chosen: &Raster<bool>, usual: &[Support], sights: &[Sight]) -> Raster<bool> {
+    let limit = MAX_BITE * usual.iter().filter(|&&support| support == Support::Most).count() as f32;
+    let is_bitten = |k: usize| usual[k] == Support::Most && !chosen.values[k];
+    let is_kept = |k: usize| chosen.values[k] && (usual[k] != Support::Stray || sights[k] == Sight::Matched);
+    let (bites, mut mended) =
+        (chosen.with((0..usual.len()).map(is_bitten)), chosen.with((0..usual.len()).map(is_kept)));
     for bite in pieces(&bites, true).filter(|bite| bite.len() as f32 <= limit) {
         if bite.iter().all(|&k| sights[k] != Sight::Another) {
             bite.into_iter().for_each(|k| mended.values[k] = true);

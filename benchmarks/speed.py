@@ -1,0 +1,122 @@
+"""The time of every feature, through Python and the command, at the usual size and at ten times it."""
+
+import argparse
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+from PIL import Image
+
+import flow_reference
+import objnet_rs as objnet
+from common import print_table, timed
+from objnet_rs import _core, exports, flow, scenes
+
+Row = list[object]
+
+
+def saved(picture: Any, path: Path) -> Path:
+    Image.fromarray(picture).save(path, quality=92)
+    return path
+
+
+def run(*arguments: object) -> None:
+    subprocess.run([sys.executable, *map(str, arguments)], check=True, capture_output=True)
+
+
+def features(scene: scenes.Scene, folder: Path) -> dict[str, float]:
+    folder.mkdir()
+    photo, view = (
+        saved(scene.pictures[0], folder / "a.jpg"),
+        saved(scenes.design(1000)[..., :3], folder / "b.jpg"),
+    )
+    found, command = objnet.discover(photo), partial(run, "-m", "objnet_rs")
+    network = found.networks[0]
+    calls: dict[str, Callable[[], object]] = {
+        "discover": partial(objnet.discover, photo),
+        "discover, one thread": partial(objnet.discover, photo, threads=1),
+        "find": partial(objnet.find, {"pack": view}, photo),
+        "match": partial(objnet.match, view, photo),
+        "semantic_flow and its field": lambda: objnet.semantic_flow(photo, view).field,
+        "transfer, a whole copy": partial(network.transfer, network.instances[0].pixels()),
+        "compare": network.compare,
+        "save": partial(found.save, folder),
+        "load": partial(objnet.load, folder),
+        "report": found.to_html,
+        **{f"export {kind}": partial(found.export, kind, folder / kind) for kind in get_args(exports.Format)},
+        "objnet discover": partial(command, "discover", photo, "-o", folder),
+        "objnet export": partial(command, "export", folder, "-f", "yolo-seg"),
+        "objnet find": partial(command, "find", photo, "--object", f"pack={view}", "-o", folder),
+        "objnet match": partial(command, "match", view, photo, "-o", folder),
+        "objnet flow": partial(command, "flow", photo, view, "-o", folder),
+    }
+    return {name: timed(call, 1 if name.startswith("objnet") else 3)[1] for name, call in calls.items()}
+
+
+def by_size(folder: Path) -> Iterator[Row]:
+    sizes = [{}, {"size": (3240, 2430), "height": 540}, {"size": (3240, 2430), "copies": (40, 30, 20, 10)}]
+    columns = [features(scenes.clutter(1, **options), folder / str(k)) for k, options in enumerate(sizes)]  # type: ignore[arg-type]
+    return ([name, *(column[name] for column in columns)] for name in columns[0])
+
+
+def yardsticks() -> Iterator[Row]:
+    yield ["objnet --help", timed(partial(run, "-m", "objnet_rs", "--help"), 5)[1]]
+    yield ["python -c 'import numpy'", timed(partial(run, "-c", "import numpy"), 5)[1]]
+    for kind in ("text", "bricks", "checkerboard", "noise"):
+        yield [f"discover, {kind}", timed(partial(objnet.discover, scenes.texture(kind)))[1]]
+    a, b = (objnet.propose(scenes.clutter(seed).pictures[0], "uniform") for seed in (1, 2))
+    likeness, workers = np.random.default_rng(0).random((1000, 1000), np.float32), _core.Workers(2)
+
+    def in_numpy() -> object:
+        scores = flow_reference.scores(
+            a.working_corners, a.working_size, b.working_corners, b.working_size, likeness, "alom"
+        )
+        return flow_reference.dense(
+            a.working_corners, a.working_size, b.working_corners[scores.argmax(1)], scores.max(1)
+        )
+
+    yield [
+        "ALOM and dense flow, 1,000 by 1,000",
+        timed(partial(flow.match_proposals, a, b, likeness, "alom", workers), 5)[1],
+    ]
+    yield ["the same in NumPy", timed(in_numpy, 3)[1]]
+
+
+def collection(count: int, folder: Path) -> Row:
+    (photos := folder / f"collection-{count}").mkdir()
+    names = []
+    for number, scene in enumerate(scenes.collection(count)):
+        saved(scene.pictures[0], photos / f"{number:04}.jpg")
+        names += [copy.name for copy in scene.copies]
+    found, seconds = timed(partial(objnet.discover, photos))
+    sizes = [np.bincount(names), np.array([len(network.instances) for network in found.networks])]
+    return [count, seconds, *((each * (each - 1) // 2).sum() for each in sizes)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--collections", type=int, nargs="+", metavar="PICTURES", help="time collections instead"
+    )
+    counts = parser.parse_args().collections
+    with tempfile.TemporaryDirectory() as scratch:
+        if counts:
+            print_table(
+                ["Pictures", "Seconds", "True pairs", "Pairs reported"],
+                (collection(n, Path(scratch)) for n in counts),
+            )
+        else:
+            print_table(
+                ["Seconds", "0.8 MP, 10 packs", "7.9 MP, 10 packs", "7.9 MP, 100 packs"],
+                by_size(Path(scratch)),
+            )
+            print_table(["Task", "Seconds"], yardsticks())
+
+
+if __name__ == "__main__":
+    main()
