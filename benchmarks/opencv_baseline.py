@@ -76,7 +76,7 @@ def _homographies(a: Points, b: Points) -> Iterator[tuple[Points, Points]]:
                 yield a[fits], b[fits]
 
 
-def _instance(points: NDArray[np.int32], picture: objnet.Picture) -> objnet.Instance:
+def _instance(points: cv2.typing.MatLike, picture: objnet.Picture) -> objnet.Instance:
     x, y, width, height = cv2.boundingRect(points)
     crop = cv2.fillConvexPoly(np.zeros((height, width), np.uint8), cv2.convexHull(points) - (x, y), [1]) > 0
     return objnet.Instance(0, (x, y, width, height), 1, False, crop, picture, np.zeros((0, 2), np.float32))

@@ -55,9 +55,7 @@ def all_pairs(scenes: list[Path], truth: list[Boxes]) -> None:
         sharing += bool(shared)
         linked += any(each.sum() >= 8 for each in on_both)
         others += not shared and len(found.labels) > 0
-    print(
-        f"{linked} of the {sharing} pairs that share an object are linked on it; {others} other pairs have a cluster"
-    )
+    print(f"Linked on a shared object: {linked} of {sharing} pairs. Other pairs with a cluster: {others}")
 
 
 def tiled(scenes: list[Path], truth: list[Boxes], output: Path) -> None:

@@ -59,6 +59,7 @@ def _load(model: str, descriptor: str) -> tuple[Any, Any]:
             f"the descriptor {descriptor!r} needs the deep extra: pip install '.[deep]'"
         ) from None
     try:
+        transformers.logging.disable_progress_bar()
         network = transformers.AutoModel.from_pretrained(model, use_safetensors=True)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load the model {model}: {str(error).splitlines()[0]}") from None

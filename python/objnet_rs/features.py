@@ -4,8 +4,9 @@ A region is a (2, 3) array `[A | c]`: the image `A u + c` of the unit disc, in f
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise, product
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,6 +25,7 @@ FULL_SIZE_PIXELS = 100_000
 COARSE_SCALE = 0.5
 #: A larger picture is searched in tiles of up to this side: SIFT takes 250 bytes for each pixel.
 TILE_SIDE = 900
+MAX_TILES_AT_ONCE = 4
 #: Tiles give regions up to this radius, and overlap by enough to describe them.
 MAX_TILED_RADIUS = 24
 TILE_MARGIN = 40
@@ -45,55 +47,59 @@ PATCH_SIZES = 7.5
 SHEET_COLUMNS = 64
 
 
+class _Tile(NamedTuple):
+    """Part of one level of a picture."""
+
+    grey: Pixels
+    #: Its top-left pixel in that level, and the picture's pixels for each of the level's.
+    corner: NDArray[np.intp]
+    zoom: NDArray[np.float64]
+    #: The regions that are its to give: their centres' bounds within it, and their radii's.
+    core: NDArray[np.intp]
+    radii: tuple[float, float]
+
+
 def extract(
-    pixels: Pixels, pyramid: _core.Pyramid, parameters: Parameters, workers: _core.Workers
+    pixels: Pixels, pyramid: Future[_core.Pyramid], parameters: Parameters, workers: _core.Workers
 ) -> tuple[Floats, Descriptors]:
-    """(N, 2, 3) regions and their (N, 128) descriptors, even part first."""
-    found = []
-    for grey, radii in _levels(pixels, parameters.coarse_features):
-        zoom = np.divide(pixels.shape[1::-1], grey.shape[::-1])
-        for detector, (tile, corner, core) in product(parameters.detectors, _tiles(grey)):
-            workers.check()
-            regions, histograms = (
-                _blobs(tile) if detector == "dog" else (_AFFINE_DETECTORS[detector](tile), None)
-            )
-            sizes, centres = np.sqrt(abs(np.linalg.det(regions[:, :, :2]))), regions[:, :, 2]
-            kept = (
-                (radii[0] <= sizes)
-                & (sizes < radii[1])
-                & ((centres >= core[0]) & (centres < core[1])).all(axis=1)
-            )
-            centres += corner
-            regions = _to_full_size(regions[kept], zoom)
-            if histograms is None:
-                regions = pyramid.normalise(workers, regions, adapt=detector == "harris")
-            described = _describe(regions, pyramid, workers) if histograms is None else histograms[kept]
-            found.append((regions, _even_and_odd(_root(described))))
+    """(N, 2, 3) regions and their (N, 128) descriptors. Only affine regions wait for `pyramid`."""
+
+    def search(detector: str, tile: _Tile) -> tuple[Floats, Descriptors]:
+        workers.check()
+        regions, histograms = (
+            _blobs(tile.grey) if detector == "dog" else (_AFFINE_DETECTORS[detector](tile.grey), None)
+        )
+        sizes, centres = np.sqrt(abs(np.linalg.det(regions[:, :, :2]))), regions[:, :, 2]
+        is_own = ((centres >= tile.core[0]) & (centres < tile.core[1])).all(axis=1)
+        kept = is_own & (tile.radii[0] <= sizes) & (sizes < tile.radii[1])
+        centres += tile.corner
+        regions = _to_full_size(regions[kept], tile.zoom)
+        if histograms is not None:
+            return regions, _even_and_odd(_root(histograms[kept]))
+        regions = pyramid.result().normalise(workers, regions, adapt=detector == "harris")
+        return regions, _even_and_odd(_root(_describe(regions, pyramid.result(), workers)))
+
+    jobs = list(product(parameters.detectors, _tiles(pixels, parameters.coarse_features)))
+    with ThreadPoolExecutor(min(workers.threads, MAX_TILES_AT_ONCE)) as pool:
+        found = list((map if len(jobs) == 1 else pool.map)(search, *zip(*jobs, strict=True)))
     regions, descriptors = (np.concatenate(columns) for columns in zip(*found, strict=True))
     return regions, descriptors
 
 
-def _levels(pixels: Pixels, coarse: bool) -> Iterator[tuple[Pixels, tuple[float, float]]]:
-    """Ever smaller grey pictures, until one fits a tile, with the radii that each is searched for."""
+def _tiles(pixels: Pixels, coarse: bool) -> Iterator[_Tile]:
+    """Overlapping tiles of ever smaller grey pictures, until one tile holds the whole."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    scale, least = np.clip((FULL_SIZE_PIXELS / grey.size) ** 0.5, COARSE_SCALE, 1) if coarse else 1, 0.0
-    while True:
+    scale = np.clip((FULL_SIZE_PIXELS / grey.size) ** 0.5, COARSE_SCALE, 1) if coarse else 1
+    radii = (0.0, 0.0)
+    while radii[1] < np.inf:
         size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
-        grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-        if max(size) <= TILE_SIDE:
-            yield np.asarray(grey, np.uint8), (least, np.inf)
-            return
-        yield np.asarray(grey, np.uint8), (least, MAX_TILED_RADIUS)
-        scale, least = LEVEL_STEP, MAX_TILED_RADIUS * LEVEL_STEP
-
-
-def _tiles(grey: Pixels) -> Iterator[tuple[Pixels, NDArray[np.intp], NDArray[np.intp]]]:
-    """Overlapping tiles, each with its corner, and the corners within it of the part that is its own."""
-    cuts = [np.linspace(0, side, -(-side // TILE_SIDE) + 1).astype(np.intp) for side in grey.shape[::-1]]
-    for columns, rows in product(*(pairwise(each) for each in cuts)):
-        core = np.transpose([columns, rows])
-        (left, top), (right, bottom) = corner, _ = (core[0] - TILE_MARGIN).clip(0), core[1] + TILE_MARGIN
-        yield grey[top:bottom, left:right], corner, core - corner
+        grey, scale = cv2.resize(grey, size, interpolation=cv2.INTER_AREA), LEVEL_STEP
+        radii = (radii[1] * LEVEL_STEP, np.inf if max(size) <= TILE_SIDE else MAX_TILED_RADIUS)
+        cuts = [np.linspace(0, side, -(-side // TILE_SIDE) + 1).astype(np.intp) for side in size]
+        for core in (np.transpose(spans) for spans in product(*map(pairwise, cuts))):
+            corner, (right, bottom) = (core[0] - TILE_MARGIN).clip(0), core[1] + TILE_MARGIN
+            part = np.asarray(grey[corner[1] : bottom, corner[0] : right], np.uint8)
+            yield _Tile(part, corner, np.divide(pixels.shape[1::-1], size), core - corner, radii)
 
 
 def _to_full_size(regions: Floats, zoom: NDArray[np.float64]) -> Floats:

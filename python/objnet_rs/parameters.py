@@ -45,7 +45,7 @@ class Parameters:
     merge_spread: float = 0.2
     #: The least NCC of a match. About 3% of unrelated patches reach it before refinement.
     min_correlation: float = 0.7
-    #: The least evidence against chance that founds a set: about eight clean, textured matches.
+    #: The least evidence against chance that founds a set: in `discover`, about ten exact matches.
     min_evidence: float = 44.0
     #: The least share of its picture that a copy covers. Evidence does this job by default.
     min_area: float = 0.0
@@ -86,6 +86,7 @@ PRESETS = {
         mirrored=False,
         min_evidence=20,
     ),
+    # As "pair", for known objects: there are fewer ways to match one by chance.
     "views": Parameters(
         detectors=("dog", "mser"),
         partners=2,

@@ -4,7 +4,7 @@ Each is a pure function of picklable arguments, so it can be cached, or run in a
 """
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -57,13 +57,22 @@ class Engine:
     def prepare(self, page: Page, keep: bool = True, known: KnownFeatures | None = None) -> Prepared:
         """Reads a picture, and extracts its features unless they are `known`."""
         loaded = page.read()
-        pyramid = _core.Pyramid(self.workers, loaded.pixels, loaded.visible, self.parameters.colour)
-        extract = partial(features.extract, loaded.pixels, pyramid, self.parameters, self.workers)
-        regions, descriptors = extract() if known is None else _once(known, loaded.picture.digest, extract)
+        with ThreadPoolExecutor(1) as beside:  # SIFT leaves a core idle much of the time.
+            pyramid = beside.submit(
+                _core.Pyramid, self.workers, loaded.pixels, loaded.visible, self.parameters.colour
+            )
+            if self.workers.threads == 1:
+                pyramid.result()
+            extract = partial(features.extract, loaded.pixels, pyramid, self.parameters, self.workers)
+            regions, descriptors = (
+                extract() if known is None else _once(known, loaded.picture.digest, extract)
+            )
         if loaded.visible is not None:
             x, y = regions[:, :, 2].round().astype(int).clip(0, np.subtract(loaded.picture.size, 1)).T
             regions, descriptors = regions[loaded.visible[y, x]], descriptors[loaded.visible[y, x]]
-        return Prepared(page, loaded.picture, loaded.key, regions, descriptors, pyramid if keep else None)
+        return Prepared(
+            page, loaded.picture, loaded.key, regions, descriptors, pyramid.result() if keep else None
+        )
 
     def grow(
         self, job: tuple[Sequence[Prepared], Sequence[Pair]], report: Report = None

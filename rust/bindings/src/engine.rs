@@ -187,10 +187,9 @@ pub fn independent_parts(
     workers.run(py, None, |watch| objnet_networks::independent_parts(&solutions, watch))
 }
 
-fn borrow<'a>(
-    pictures: &'a [Py<Pyramid>],
-    solutions: &'a [Py<Solution>],
-) -> PyResult<(Vec<&'a objnet_imaging::Pyramid>, Vec<&'a objnet_growth::Solution>)> {
+type Borrowed<'a> = (Vec<&'a objnet_imaging::Pyramid>, Vec<&'a objnet_growth::Solution>);
+
+fn borrow<'a>(pictures: &'a [Py<Pyramid>], solutions: &'a [Py<Solution>]) -> PyResult<Borrowed<'a>> {
     let solutions: Vec<_> = solutions.iter().map(|solution| &solution.get().0).collect();
     let numbers = solutions.iter().flat_map(|solution| solution.pictures);
     require(numbers.max().is_none_or(|last| last < pictures.len()), "a solution names a missing picture")?;

@@ -27,6 +27,11 @@ impl Workers {
             .map_err(|error| PyRuntimeError::new_err(error.to_string()))
     }
 
+    #[getter]
+    fn threads(&self) -> usize {
+        self.pool.current_num_threads()
+    }
+
     /// Stops the jobs of other Python threads, which cannot hear Ctrl-C.
     fn abandon(&self) {
         self.abandoned.store(true, Relaxed);

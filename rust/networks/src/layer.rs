@@ -1,14 +1,15 @@
 //! Sets that share no place: the objects, or else their parts.
 
-use glam::{FloatExt, Vec2};
-use objnet_geometry::{Hull, RegionMatch, SpatialGrid, quantile};
+use glam::Vec2;
+use objnet_geometry::{Hull, RegionMatch, SpatialGrid};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::chance::{bonus, is_crowd_member, needed_strength, strength};
 use crate::claims::{Claims, Owner};
 use crate::extent::extent;
 use crate::hints::Pool;
-use crate::link::{CHANCE_GRIP, Link, is_shift};
+use crate::link::{Link, is_shift};
 use crate::set::{Copy, MARGIN, Set};
 use crate::sweep::sweep;
 use crate::variant::is_variant;
@@ -16,30 +17,8 @@ use crate::{Context, search};
 
 /// A link founds no set once copies have claimed this share of either end.
 const MAX_TAKEN: f32 = 0.4;
-/// The more places of its size a picture has, the likelier a link is by chance. The evidence asked
-/// of a founder grows as this power of their number, up to `MAX_PLACES`.
-const PLACES_POWER: f32 = 0.85;
-const MAX_PLACES: f32 = 400.0;
-/// The weight of the extent in that size, against the matches', which are surer.
-const EXTENT_SHARE: f32 = 0.1;
-/// Tiles, ribs and ripples are periodic too, so a period of a row must be this much stronger.
-const PERIOD_FACTOR: f32 = 1.8;
-/// That lenience is for poor pictures. One with a strong set asks this share of its strength.
-const SHARE_OF_BEST: f32 = 0.05;
-/// Up to this many times the usual: where packs are that sharp, so are the letters on them.
-const MAX_FOR_BEST: f32 = 1.4;
-/// The `1 − NCC` that look-alikes reach, and the least that cameras allow.
-const CHANCE_MISFIT: f32 = 0.15;
-const LEAST_MISFIT: f32 = 0.01;
-/// The weight of that measure against grip, which is low on smooth things however exact.
-/// Ribs and ripples are smooth too, so it does not count for a period.
-const LIKENESS_SHARE: f32 = 0.4;
-/// A set of more copies than this is evidence in itself.
-const FEW_COPIES: f32 = 8.0;
 /// A copy probably reaches this share of its size beyond its extent.
 const SPAN_MARGIN: f32 = 0.25;
-/// But only if it is small, not poor: with this much evidence for each match.
-const MIN_CROWD_DENSITY: f32 = 0.8;
 /// Pixels across a bucket of the index of copies.
 const BUCKET: f32 = 32.0;
 /// A link is a piece of two copies if their maps carry it to within this share of their size,
@@ -86,13 +65,7 @@ impl Layer {
             .sets
             .par_iter()
             .with_max_len(1)
-            .map(|set| {
-                if set.copies.len() as f32 > FEW_COPIES {
-                    Vec::new()
-                } else {
-                    sweep(set, &self.spans, context)
-                }
-            })
+            .map(|set| if set.is_crowd() { Vec::new() } else { sweep(set, &self.spans, context) })
             .collect();
         for ((set, founder), hints) in self.sets.iter_mut().zip(&self.founders).zip(hints) {
             search::follow_sweep(set, founder, hints, pool, &mut self.claims, context);
@@ -133,37 +106,32 @@ impl Layer {
         }
         let link = pool.least_hidden_first(link);
         let extent = extent(&link, &self.claims, context)?;
-        let (strength, needed) = (strength(&link), self.needed_strength(&link, &extent, context));
-        let bonus = |copies: usize| (copies as f32 / FEW_COPIES).max(1.0);
-        let is_dense = link.evidence >= MIN_CROWD_DENSITY * link.matches.len() as f32;
-        let hopes = is_dense && strength * bonus(pool.family_size(number)) >= needed;
-        (strength >= needed || (hopes && self.tried_crowds.insert(pool.families[number]))).then_some(())?;
+        let (strength, needed) = (
+            strength(&link),
+            needed_strength(&link, &extent, self.best_strengths[link.pictures[0]], context),
+        );
+        let may_be_crowd = || {
+            is_crowd_member(link.evidence, &link.matches)
+                && strength * bonus(pool.family_size(number)) >= needed
+        };
+        (strength >= needed || (may_be_crowd() && self.tried_crowds.insert(pool.families[number])))
+            .then_some(())?;
         let partner = Copy::at_tail(&link)
-            .filter(|copy| !is_variant(&link, &copy.warp, &link, &self.claims, context))?;
+            .filter(|copy| !is_variant(&link, &copy.warp, &link, true, &self.claims, context))?;
         let mut set = Set::new(self.sets.len() as u32, &link, partner, extent, &mut self.claims);
         search::complete(&mut set, &link, pool.families[number], pool, &mut self.claims, context);
-        if set.copies.len() as f32 > FEW_COPIES {
+        let members = set.copies.iter().filter(|copy| is_crowd_member(copy.evidence, &copy.matches)).count();
+        if strength * bonus(members) < needed {
+            set.release(&mut self.claims);
+            return None;
+        }
+        if set.is_crowd() {
             // The few that a crowd missed would otherwise found a set of their own.
             let hints = sweep(&set, &self.claims, context);
             search::follow_sweep(&mut set, &link, hints, pool, &mut self.claims, context);
         }
-        if strength * bonus(set.copies.len()) < needed {
-            set.release(&mut self.claims);
-            return None;
-        }
-        let best = &mut self.best_strengths[link.pictures[0]];
-        *best = best.max(strength);
         set.doubt_extent(&link);
         Some((set, link))
-    }
-
-    fn needed_strength(&self, link: &Link, extent: &Hull, context: Context) -> f32 {
-        let size = link.ends[0].size().lerp(extent.area().sqrt() + link.ends[0].radius, EXTENT_SHARE);
-        let places = context.pictures[link.pictures[0]].bounds().size().element_product() / (size * size);
-        let (full, for_places) = (context.options.min_evidence, (places / MAX_PLACES).powf(PLACES_POWER));
-        let for_texture = if link.is_period() { PERIOD_FACTOR } else { 1.0 };
-        let for_best = (SHARE_OF_BEST * self.best_strengths[link.pictures[0]]).min(MAX_FOR_BEST * full);
-        (full * (for_places * for_texture).min(1.0)).max(for_best)
     }
 
     /// What no copy has claimed of `link`, if that can found a set.
@@ -207,16 +175,4 @@ impl Layer {
         let is_near = head.centre.distance(tail.centre) <= tolerance * set.copies[0].place.size();
         is_near && RegionMatch { head, tail }.twist(&RegionMatch { head, tail: head }) <= tolerance
     }
-}
-
-/// A link's evidence, weighed by how exact its better matches are: look-alikes in a texture match
-/// widely, but never well.
-fn strength(link: &Link) -> f32 {
-    let misfit =
-        quantile(link.matches.iter().filter(|m| m.is_firm()).map(|m| 1.0 - m.ncc), 0.25).unwrap_or(1.0);
-    let likeness = (CHANCE_MISFIT / misfit.max(LEAST_MISFIT)).ln();
-    link.evidence
-        * (link.grip() - CHANCE_GRIP)
-            .lerp(likeness, if link.is_period() { 0.0 } else { LIKENESS_SHARE })
-            .max(0.0)
 }

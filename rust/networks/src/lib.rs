@@ -8,6 +8,7 @@
 //! 4. The copies of a set are compared pixel by pixel in that frame, and cut out.
 
 mod canvas;
+mod chance;
 mod claims;
 mod composite;
 mod evidence;

@@ -177,7 +177,7 @@ impl<'a> Search<'a> {
             let mut grown: Vec<_> = wave.par_iter().with_max_len(1).filter_map(grow).collect();
             grown.sort_by(|a, b| b.link.evidence.total_cmp(&a.link.evidence));
             for Candidate { hint, link, reached } in grown {
-                match self.verify(link, &reached, claims) {
+                match self.verify(link, &reached, set, claims) {
                     Some(copy) => set.admit(copy, claims),
                     None => self.refused.push((hint, reached)),
                 }
@@ -232,7 +232,7 @@ impl<'a> Search<'a> {
         Some(Candidate { hint: *hint, link: Link::new(pictures, matches, Vec::new())?, reached })
     }
 
-    fn verify(&self, link: Link, reached: &Footprint, claims: &Claims) -> Option<Copy> {
+    fn verify(&self, link: Link, reached: &Footprint, set: &Set, claims: &Claims) -> Option<Copy> {
         let (found, missed): (Vec<Vec2>, Vec<Vec2>) = self
             .landmarks
             .iter()
@@ -254,7 +254,7 @@ impl<'a> Search<'a> {
         let showable = (found.len() + failed.count()) as f32 / self.landmarks.len() as f32;
         let is_other = || {
             self.is_another_design(&copy, &missed, claims)
-                || is_variant(&link, &copy.warp, self.founder, claims, self.context)
+                || is_variant(&link, &copy.warp, self.founder, set.is_upright(), claims, self.context)
         };
         (seen + beyond >= MIN_COVERAGE * showable && !is_other()).then_some(copy)
     }

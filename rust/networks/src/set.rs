@@ -10,6 +10,10 @@ use crate::warp::Warp;
 
 /// How far the object may reach past its matches, in their sizes.
 pub const MARGIN: f32 = 0.42;
+/// More copies than this are a crowd.
+pub const FEW_COPIES: usize = 8;
+/// The copies that are asked whether a set stands upright.
+const UPRIGHT_SAMPLE: usize = 24;
 
 /// One copy of a set's object.
 #[derive(Clone, Debug)]
@@ -107,10 +111,20 @@ impl Set {
         }
     }
 
+    /// Whether there are more than a few copies.
+    pub fn is_crowd(&self) -> bool {
+        self.copies.len() > FEW_COPIES
+    }
+
+    /// Whether most copies are turned alike, as on a shelf.
+    pub fn is_upright(&self) -> bool {
+        share(self.copies.iter().take(UPRIGHT_SAMPLE), |copy| is_shift(&copy.matches)) >= 0.5
+    }
+
     /// Falls back on the matches' hull if most copies lie at other angles: the founders stood side by
     /// side by chance, and what was alike round them is not the object.
     pub fn doubt_extent(&mut self, founder: &Link) {
-        if share(&self.copies, |copy| is_shift(&copy.matches)) < 0.5 {
+        if !self.is_upright() {
             self.extent = founder.ends[0].hull.clone();
         }
     }

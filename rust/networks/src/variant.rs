@@ -28,7 +28,15 @@ const SURROUNDING_ALONGSIDE: (f32, f32) = (0.12, 0.3);
 const WEAKER_ALONGSIDE: (f32, f32) = (0.045, 0.3);
 
 /// Whether the tail of `link`, mapped by `warp`, is another flavour than the head of `founder`.
-pub fn is_variant(link: &Link, warp: &Warp, founder: &Link, claims: &Claims, context: Context) -> bool {
+/// `upright` says that the known copies stand side by side.
+pub fn is_variant(
+    link: &Link,
+    warp: &Warp,
+    founder: &Link,
+    upright: bool,
+    claims: &Claims,
+    context: Context,
+) -> bool {
     let differs = differences(link, warp, &founder.ends[0].hull, claims, context);
     let points = solid_points(&differs);
     let area = points.len() as f32 / differs.values.iter().flatten().count().max(1) as f32;
@@ -37,7 +45,7 @@ pub fn is_variant(link: &Link, warp: &Warp, founder: &Link, claims: &Claims, con
     let exceeds = |limits: (f32, f32), second: f32| area > limits.0 && second > limits.1;
     let tells_alongside =
         exceeds(SURROUNDING_ALONGSIDE, surrounded) || exceeds(WEAKER_ALONGSIDE, founder.grip() - link.grip());
-    exceeds(SURROUNDING, surrounded) || (tells_alongside && link.shift.is_some())
+    exceeds(SURROUNDING, surrounded) || (tells_alongside && upright && link.shift.is_some())
 }
 
 /// Whether the two ends differ, at each node of `object` that no other copy hides.
