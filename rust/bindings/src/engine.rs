@@ -127,6 +127,9 @@ pub fn grow(
     Ok(solutions.into_iter().map(Solution).collect())
 }
 
+/// The networks, and the pairs of pictures that show one scene.
+type Assembled = (Vec<Py<Network>>, Vec<[usize; 2]>);
+
 #[pyfunction]
 pub fn assemble(
     py: Python,
@@ -136,7 +139,7 @@ pub fn assemble(
     parameters: Parameters,
     seed: u64,
     progress: Option<Py<PyAny>>,
-) -> PyResult<(Vec<Py<Network>>, Vec<[usize; 2]>)> {
+) -> PyResult<Assembled> {
     let (pictures, solutions) = borrow(&pictures, &solutions)?;
     let options = parameters.networks(seed);
     let assembly = workers
