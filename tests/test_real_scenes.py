@@ -82,7 +82,7 @@ def test_a_copy_cut_by_the_frame_joins_without_shrinking_the_others():
     assert_exact(discover(scene), scene, iou=0.93)
 
 
-@pytest.mark.parametrize(("count", "seed"), [(6, 1), (60, 2), (500, 3)])
+@pytest.mark.parametrize(("count", "seed"), [(6, 1), (60, 2), (500, 3), (500, 4), (500, 7)])
 def test_small_copies_are_all_counted(count, seed):
     scene, random = stage(seed, (1400, 1130) if count > 100 else (800, 600)), np.random.default_rng(seed)
     columns, artwork = scene.pictures[0].shape[1] // 56, design(seed, (200, 200))

@@ -13,7 +13,7 @@ use crate::link::{Link, is_shift};
 use crate::set::{Copy, MARGIN, Set};
 use crate::sweep::sweep;
 use crate::variant::is_variant;
-use crate::{Context, search};
+use crate::{Context, crowd, search};
 
 /// A link founds no set once copies have claimed this share of either end.
 const MAX_TAKEN: f32 = 0.4;
@@ -104,7 +104,7 @@ impl Layer {
             self.sets[owners[0].set as usize].attach(&link, owners, &mut self.claims);
             return None;
         }
-        let link = pool.least_hidden_first(link);
+        let (mut link, family) = (pool.least_hidden_first(link), pool.families[number]);
         let extent = extent(&link, &self.claims, context)?;
         let (strength, needed) = (
             strength(&link),
@@ -114,21 +114,19 @@ impl Layer {
             is_crowd_member(link.evidence, &link.matches)
                 && strength * bonus(pool.family_size(number)) >= needed
         };
-        (strength >= needed || (may_be_crowd() && self.tried_crowds.insert(pool.families[number])))
-            .then_some(())?;
+        (strength >= needed || (may_be_crowd() && self.tried_crowds.insert(family))).then_some(())?;
         let partner = Copy::at_tail(&link)
             .filter(|copy| !is_variant(&link, &copy.warp, &link, true, &self.claims, context))?;
-        let mut set = Set::new(self.sets.len() as u32, &link, partner, extent, &mut self.claims);
-        search::complete(&mut set, &link, pool.families[number], pool, &mut self.claims, context);
+        let mut set =
+            Set { family, ..Set::new(self.sets.len() as u32, &link, partner, extent, &mut self.claims) };
+        search::gather(&mut set, &link, crowd::PROBE, pool, &mut self.claims, context);
+        if set.is_crowd() {
+            link = crowd::complete(&mut set, link, pool, &mut self.claims, context);
+        }
         let members = set.copies.iter().filter(|copy| is_crowd_member(copy.evidence, &copy.matches)).count();
         if strength * bonus(members) < needed {
             set.release(&mut self.claims);
             return None;
-        }
-        if set.is_crowd() {
-            // The few that a crowd missed would otherwise found a set of their own.
-            let hints = sweep(&set, &self.claims, context);
-            search::follow_sweep(&mut set, &link, hints, pool, &mut self.claims, context);
         }
         set.doubt_extent(&link);
         Some((set, link))
@@ -142,6 +140,13 @@ impl Layer {
         }
         let is_free = |end: usize, point: Vec2| self.claims.owner(link.pictures[end], point).is_none();
         link.filtered(|member| is_free(0, member.head()) && is_free(1, member.tail()))
+            .filter(|rest| !self.is_rims(rest))
+    }
+
+    /// Whether the ends of `link` lie round two copies of a set, whose outlines then are all that matches.
+    fn is_rims(&self, link: &Link) -> bool {
+        let [head, tail] = [0, 1].map(|end| self.claims.owner(link.pictures[end], link.ends[end].centroid()));
+        head.zip(tail).is_some_and(|(head, tail)| head.set == tail.set && head != tail)
     }
 
     /// Whether `link` lies inside one copy, or joins the same place on two copies of a set.

@@ -11,6 +11,7 @@ mod canvas;
 mod chance;
 mod claims;
 mod composite;
+mod crowd;
 mod evidence;
 mod extent;
 mod family;

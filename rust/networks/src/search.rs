@@ -46,23 +46,24 @@ const RIVAL_EXCESS: f32 = 0.2;
 /// And this many: two small copies on one background share a few that the frame lacks.
 const MIN_RIVAL_LANDMARKS: f32 = 6.0;
 
-/// Adds to `set`, founded on `founder` of `family`, every copy that can be reached from it.
-pub fn complete(
+/// Adds to `set`, founded on `founder`, the copies that can be reached from it, until it has `enough`.
+pub fn gather(
     set: &mut Set,
     founder: &Link,
-    family: usize,
+    enough: usize,
     pool: &Pool,
     claims: &mut Claims,
     context: Context,
 ) {
     let mut search = Search::new(founder, set.owner(0), 1.0, pool, context);
     let mut asked = 0;
-    while asked < set.copies.len() && !context.watch.is_cancelled() {
+    while (asked + 1..enough).contains(&set.copies.len()) && !context.watch.is_cancelled() {
         let is_free = |hint: &Hint| claims.owner(hint.picture, hint.regions.tail.centre).is_none();
-        let hints = set.copies[asked..].par_iter().flat_map_iter(|copy| pool.hints(copy, family, is_free));
+        let hints =
+            set.copies[asked..].par_iter().flat_map_iter(|copy| pool.hints(copy, set.family, is_free));
         let hints = hints.filter_map(|hint| search.settle(hint)).collect();
         asked = set.copies.len();
-        search.follow(hints, set, claims);
+        search.follow(hints, enough, set, claims);
     }
     set.widen_frame(claims);
 }
@@ -78,7 +79,8 @@ pub fn follow_sweep(
 ) {
     for coarsening in [1.0, BLURRED_COARSENING].into_iter().filter(|_| !hints.is_empty()) {
         let mut search = Search::new(founder, set.owner(0), coarsening, pool, context);
-        search.follow(hints.iter().filter_map(|&hint| search.settle(hint)).collect(), set, claims);
+        let hints = hints.iter().filter_map(|&hint| search.settle(hint)).collect();
+        search.follow(hints, usize::MAX, set, claims);
     }
 }
 
@@ -168,10 +170,10 @@ impl<'a> Search<'a> {
     }
 
     /// Grows the hints in waves, best first, and admits the copies that they lead to.
-    fn follow(&mut self, mut hints: Vec<(Hint, f32)>, set: &mut Set, claims: &mut Claims) {
+    fn follow(&mut self, mut hints: Vec<(Hint, f32)>, enough: usize, set: &mut Set, claims: &mut Claims) {
         hints.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut hints: Vec<Hint> = hints.into_iter().map(|hint| hint.0).collect();
-        while !hints.is_empty() && !self.context.watch.is_cancelled() {
+        while !hints.is_empty() && set.copies.len() < enough && !self.context.watch.is_cancelled() {
             let wave = self.next_wave(&mut hints, claims);
             let grow = |hint: &Hint| self.grow(hint, &hints, claims);
             let mut grown: Vec<_> = wave.par_iter().with_max_len(1).filter_map(grow).collect();
@@ -256,7 +258,18 @@ impl<'a> Search<'a> {
             self.is_another_design(&copy, &missed, claims)
                 || is_variant(&link, &copy.warp, self.founder, set.is_upright(), claims, self.context)
         };
-        (seen + beyond >= MIN_COVERAGE * showable && !is_other()).then_some(copy)
+        let is_enough =
+            seen + beyond >= MIN_COVERAGE * if self.is_beneath(&copy, set, claims) { 1.0 } else { showable };
+        (is_enough && !is_other()).then_some(copy)
+    }
+
+    /// Whether a known copy lies squarely on `copy`, which may then be no more than that one's rim.
+    fn is_beneath(&self, copy: &Copy, set: &Set, claims: &Claims) -> bool {
+        let centre = copy.warp.picture_from_frame(self.centre);
+        claims.owner(copy.picture, centre).filter(|owner| owner.set == set.number).is_some_and(|owner| {
+            let in_frame = set.copies[owner.copy as usize].warp.frame_from_picture(centre);
+            in_frame.distance(self.centre) <= SAME_PLACE * self.founder.ends[0].size()
+        })
     }
 
     /// Whether some link spans both what the candidate shares with the object and much of what it

@@ -60,6 +60,8 @@ impl Copy {
 #[derive(Clone, Debug)]
 pub struct Set {
     pub number: u32,
+    /// That of its founder, whose links nominate further copies.
+    pub family: usize,
     pub copies: Vec<Copy>,
     /// Where the frame's copy was cut from its neighbours.
     pub seams: Vec<Seam>,
@@ -74,8 +76,14 @@ impl Set {
     pub fn new(number: u32, link: &Link, partner: Copy, extent: Hull, claims: &mut Claims) -> Self {
         let frame = Copy::at_frame(link.pictures[0], link.matches.iter().copied(), link.evidence);
 
-        let mut set =
-            Self { number, copies: Vec::new(), seams: link.seams.clone(), extent, is_framed: false };
+        let mut set = Self {
+            number,
+            family: 0,
+            copies: Vec::new(),
+            seams: link.seams.clone(),
+            extent,
+            is_framed: false,
+        };
         [frame, partner].into_iter().for_each(|copy| set.admit(copy, claims));
         set
     }
@@ -129,8 +137,16 @@ impl Set {
         }
     }
 
+    /// Keeps the matches that pass `test`, but every claim. A copy with none is left as it is.
+    pub fn retain(&mut self, test: impl Fn(&Match) -> bool) {
+        for copy in self.copies.iter_mut().filter(|copy| copy.matches.iter().any(&test)) {
+            copy.matches.retain(&test);
+            copy.place = Footprint::of(copy.matches.iter().map(|member| member.regions.tail));
+        }
+    }
+
     /// Gives up every claim.
-    pub fn release(self, claims: &mut Claims) {
+    pub fn release(&self, claims: &mut Claims) {
         for (number, copy) in self.copies.iter().enumerate() {
             claims.release(
                 copy.picture,

@@ -1,0 +1,84 @@
+//! Completing a set of many copies, on what they agree that their object is.
+//!
+//! Among hundreds of links the strongest is a lucky one: its backgrounds match too, or it spans two
+//! objects. And every further copy adds a chance match of its own. Only the object is matched by many.
+
+use glam::Vec2;
+use objnet_geometry::{Hull, share};
+use objnet_growth::Match;
+
+use crate::claims::Claims;
+use crate::footprint::Footprint;
+use crate::hints::Pool;
+use crate::link::{Link, weight};
+use crate::set::{Copy, Set};
+use crate::sweep::sweep;
+use crate::{Context, search};
+
+/// The copies that are gathered before a crowd is first asked what its object is.
+pub const PROBE: usize = 12;
+/// The most copies that vote.
+const VOTERS: usize = 32;
+/// Only a match with this much evidence votes: one on an edge or on smooth ground has none.
+const MIN_WEIGHT: f32 = 0.3;
+/// A place is on the object if this share of the voters matched it; in a pile the rest are hidden there.
+const MIN_VOTES: f32 = 0.3;
+/// A match is kept up to this many of its radii outside those places.
+const SLACK: f32 = 0.3;
+/// A crowd starts again if less than this share of its founder lies on the object: after the probe,
+/// where that costs little, and when it is whole.
+const MIN_TRUE: [f32; 2] = [0.85, 0.65];
+
+/// Finds the rest of `set`, and returns the part of its founder that is on the object.
+pub fn complete(
+    set: &mut Set,
+    mut founder: Link,
+    pool: &Pool,
+    claims: &mut Claims,
+    context: Context,
+) -> Link {
+    for (round, min_true) in MIN_TRUE.into_iter().enumerate() {
+        if restart(set, &mut founder, min_true, claims).is_some() || round == 0 {
+            search::gather(set, &founder, usize::MAX, pool, claims, context);
+        }
+    }
+    // The few that a crowd missed would otherwise found a set of their own.
+    search::follow_sweep(set, &founder, sweep(set, claims, context), pool, claims, context);
+    let object = consensus(set);
+    set.retain(|member| is_on(&object, member));
+    founder.filtered(|member| is_on(&object, member)).unwrap_or(founder)
+}
+
+/// Cuts `founder` down to the object and `set` down to its two ends, if that loses enough of it.
+fn restart(set: &mut Set, founder: &mut Link, min_true: f32, claims: &mut Claims) -> Option<()> {
+    let object = consensus(set);
+    let truer = founder.filtered(|member| is_on(&object, member))?;
+    let partner = (truer.ends[0].area < min_true * founder.ends[0].area).then(|| Copy::at_tail(&truer))??;
+    set.release(claims);
+    *set = Set {
+        family: set.family,
+        ..Set::new(set.number, &truer, partner, truer.ends[0].hull.clone(), claims)
+    };
+    *founder = truer;
+    Some(())
+}
+
+/// The area of the frame that many copies matched.
+fn consensus(set: &Set) -> Hull {
+    let telling = |copy: &Copy| {
+        let heads = copy.matches.iter().filter(|m| weight(m) >= MIN_WEIGHT).map(|m| m.regions.head);
+        heads.clone().next().map(|_| Footprint::of(heads))
+    };
+    let (others, places) = (&set.copies[1..], &set.copies[0].place.points);
+    let mut votes: Vec<_> =
+        others.iter().step_by(others.len().div_ceil(VOTERS)).filter_map(telling).collect();
+    // Where the founder spans two objects, each copy matches one or the other.
+    let anchor = places.iter().max_by_key(|&&place| votes.iter().filter(|vote| vote.contains(place)).count());
+    votes.retain(|vote| anchor.is_some_and(|&anchor| vote.contains(anchor)));
+    let is_shared = |&place: &Vec2| share(&votes, |vote| vote.contains(place)) >= MIN_VOTES;
+    Hull::of(places.iter().copied().filter(is_shared))
+}
+
+fn is_on(object: &Hull, member: &Match) -> bool {
+    object.depth(member.head()) >= -SLACK * member.regions.head.radius()
+}
