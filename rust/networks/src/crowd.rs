@@ -26,8 +26,11 @@ const MIN_VOTES: f32 = 0.3;
 /// A match is kept up to this many of its radii outside those places.
 const SLACK: f32 = 0.3;
 /// A crowd starts again if less than this share of its founder lies on the object: after the probe,
-/// where that costs little, and when it is whole.
-const MIN_TRUE: [f32; 2] = [0.85, 0.65];
+/// where that costs little, and once it is whole.
+const MIN_TRUE_EARLY: f32 = 0.85;
+const MIN_TRUE_LATE: f32 = 0.7;
+/// The first copies are lucky ones too, so it may take this many fresh starts.
+const MAX_RESTARTS: usize = 3;
 
 /// Finds the rest of `set`, and returns the part of its founder that is on the object.
 pub fn complete(
@@ -37,9 +40,11 @@ pub fn complete(
     claims: &mut Claims,
     context: Context,
 ) -> Link {
-    for (round, min_true) in MIN_TRUE.into_iter().enumerate() {
-        if restart(set, &mut founder, min_true, claims).is_some() || round == 0 {
-            search::gather(set, &founder, usize::MAX, pool, claims, context);
+    restart(set, &mut founder, MIN_TRUE_EARLY, claims);
+    for round in 0..=MAX_RESTARTS {
+        search::gather(set, &founder, usize::MAX, pool, claims, context);
+        if round == MAX_RESTARTS || restart(set, &mut founder, MIN_TRUE_LATE, claims).is_none() {
+            break;
         }
     }
     // The few that a crowd missed would otherwise found a set of their own.
