@@ -54,11 +54,15 @@ pub fn complete(
     founder.filtered(|member| is_on(&object, member)).unwrap_or(founder)
 }
 
-/// Cuts `founder` down to the object and `set` down to its two ends, if that loses enough of it.
+/// Cuts `founder` down to the object and `set` down to its two ends, if it was not just that.
 fn restart(set: &mut Set, founder: &mut Link, min_true: f32, claims: &mut Claims) -> Option<()> {
     let object = consensus(set);
-    let truer = founder.filtered(|member| is_on(&object, member))?;
-    let partner = (truer.ends[0].area < min_true * founder.ends[0].area).then(|| Copy::at_tail(&truer))??;
+    let mut truer = founder.filtered(|member| is_on(&object, member))?;
+    // Where most copies lie at other angles, the founders stood in a row by chance, and have no seams.
+    truer.seams.retain(|_| set.is_upright());
+    let is_wrong =
+        truer.ends[0].area < min_true * founder.ends[0].area || truer.seams.len() < founder.seams.len();
+    let partner = is_wrong.then(|| Copy::at_tail(&truer))??;
     set.release(claims);
     *set = Set {
         family: set.family,
