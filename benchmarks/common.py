@@ -2,8 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
 from statistics import median
 from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
 
 Result = TypeVar("Result")
 
@@ -16,6 +21,11 @@ def timed(call: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
         result = call()
         seconds.append(time.perf_counter() - start)
     return result, median(seconds)
+
+
+def saved(picture: NDArray[np.uint8], path: Path) -> Path:
+    Image.fromarray(picture).save(path, quality=92)
+    return path
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,28 +1,21 @@
 """The time of every feature, through Python and the command, at the usual size and at ten times it."""
 
-import argparse
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import get_args
 
 import numpy as np
-from PIL import Image
 
 import flow_reference
 import objnet_rs as objnet
-from common import print_table, timed
+from common import print_table, saved, timed
 from objnet_rs import _core, exports, flow, scenes
 
 Row = list[object]
-
-
-def saved(picture: Any, path: Path) -> Path:
-    Image.fromarray(picture).save(path, quality=92)
-    return path
 
 
 def run(*arguments: object) -> None:
@@ -87,35 +80,11 @@ def yardsticks() -> Iterator[Row]:
     yield ["the same in NumPy", timed(in_numpy, 3)[1]]
 
 
-def collection(count: int, folder: Path) -> Row:
-    (photos := folder / f"collection-{count}").mkdir()
-    names = []
-    for number, scene in enumerate(scenes.collection(count)):
-        saved(scene.pictures[0], photos / f"{number:04}.jpg")
-        names += [copy.name for copy in scene.copies]
-    found, seconds = timed(partial(objnet.discover, photos))
-    sizes = [np.bincount(names), np.array([len(network.instances) for network in found.networks])]
-    return [count, seconds, *((each * (each - 1) // 2).sum() for each in sizes)]
-
-
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--collections", type=int, nargs="+", metavar="PICTURES", help="time collections instead"
-    )
-    counts = parser.parse_args().collections
     with tempfile.TemporaryDirectory() as scratch:
-        if counts:
-            print_table(
-                ["Pictures", "Seconds", "True pairs", "Pairs reported"],
-                (collection(n, Path(scratch)) for n in counts),
-            )
-        else:
-            print_table(
-                ["Seconds", "0.8 MP, 10 packs", "7.9 MP, 10 packs", "7.9 MP, 100 packs"],
-                by_size(Path(scratch)),
-            )
-            print_table(["Task", "Seconds"], yardsticks())
+        headings = ["Seconds", "0.8 MP, 10 packs", "7.9 MP, 10 packs", "7.9 MP, 100 packs"]
+        print_table(headings, by_size(Path(scratch)))
+    print_table(["Task", "Seconds"], yardsticks())
 
 
 if __name__ == "__main__":
