@@ -91,7 +91,8 @@ class Pipeline:
 
     def _grow(self, pictures: list[Prepared], pairs: list[Pair]) -> Solutions:
         def keep(pair: Pair, solution: _core.Solution) -> None:
-            solutions[pair] = solution.restricted(pair, range(len(solution)))
+            clusters = range(len(solution)) if self._is_small(pictures) else solution.notable_clusters()
+            solutions[pair] = solution.restricted(pair, clusters)
 
         solutions: Solutions = {}
         keys = {pair: ("grow", pictures[pair[0]].key, pictures[pair[1]].key) for pair in pairs}

@@ -84,6 +84,10 @@ impl Solution {
         Self(self.0.restricted(pictures, &clusters))
     }
 
+    fn notable_clusters(&self) -> Vec<usize> {
+        objnet_networks::notable_clusters(&self.0)
+    }
+
     /// The number of seed matches.
     #[getter]
     fn seeds(&self) -> usize {
@@ -187,7 +191,7 @@ pub fn independent_parts(
     solutions: Vec<Py<Solution>>,
 ) -> PyResult<Vec<Vec<[usize; 2]>>> {
     let solutions: Vec<_> = solutions.iter().map(|solution| &solution.get().0).collect();
-    workers.run(py, None, |watch| objnet_networks::independent_parts(&solutions, watch))
+    workers.run(py, None, |_| objnet_networks::independent_parts(&solutions))
 }
 
 type Borrowed<'a> = (Vec<&'a objnet_imaging::Pyramid>, Vec<&'a objnet_growth::Solution>);

@@ -22,6 +22,7 @@ mod link;
 mod mask;
 mod mincut;
 mod network;
+mod partition;
 mod periodicity;
 mod periods;
 mod rails;
@@ -41,9 +42,9 @@ use objnet_imaging::Pyramid;
 use objnet_watch::Watch;
 use rayon::prelude::*;
 
-pub use family::independent_parts;
 pub use mask::Mask;
 pub use network::{Correspondence, Instance, Network};
+pub use partition::{independent_parts, notable_clusters};
 pub use recognition::{Sighting, recognise};
 pub use warp::Warp;
 
