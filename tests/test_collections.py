@@ -54,6 +54,13 @@ def test_the_index_finds_what_trying_every_pair_finds(folder, local):
     assert contents(objnet.discover(folder, threads=1)) == contents(local)
 
 
+def test_only_the_pictures_of_one_pack_are_loaded_together(folder, local, monkeypatch):
+    loaded, assemble = [], Engine.assemble
+    monkeypatch.setattr(Engine, "assemble", lambda self, job: loaded.append(len(job[0])) or assemble(self, job))
+    objnet.discover(folder)
+    assert max(loaded) == counts(local)[0] < len(SCENES)
+
+
 def test_finished_work_is_reused_and_stale_work_is_not(folder, local, work, tmp_path):
     photos, cache = sorted(shutil.copytree(folder, tmp_path / "photos").iterdir()), tmp_path / "cache"
     objnet.discover(photos[:-1], cache=cache)

@@ -6,12 +6,14 @@ use objnet_growth::Match;
 
 use crate::Context;
 use crate::link::{CHANCE_GRIP, Link};
-use crate::set::FEW_COPIES;
+use crate::set::{FEW_COPIES, Set};
 
 /// The more places of its size a picture has, the likelier a link is by chance. The evidence asked
 /// of a founder grows as this power of their number, up to `MAX_PLACES`.
 const PLACES_POWER: f32 = 0.85;
 const MAX_PLACES: f32 = 400.0;
+/// And between pictures, as this power of the number of other pictures.
+const PICTURES_POWER: f32 = 0.3;
 /// The weight of the extent in that size, against the matches', which are surer.
 const EXTENT_SHARE: f32 = 0.1;
 /// Tiles, ribs and ripples are periodic too, so a period of a row must be this much stronger.
@@ -48,6 +50,14 @@ pub fn is_crowd_member(evidence: f32, matches: &[Match]) -> bool {
     evidence >= MIN_CROWD_EVIDENCE.max(MIN_CROWD_DENSITY * matches.len() as f32)
 }
 
+/// The most such copies in one picture: over many pictures, chance gathers a crowd too.
+pub fn crowd_size(set: &Set) -> usize {
+    let members = set.copies.iter().filter(|copy| is_crowd_member(copy.evidence, &copy.matches));
+    let mut pictures: Vec<usize> = members.map(|copy| copy.picture).collect();
+    pictures.sort_unstable();
+    pictures.chunk_by(|a, b| a == b).map(<[usize]>::len).max().unwrap_or(0)
+}
+
 /// The factor on a founder's strength for so many copies.
 pub fn bonus(copies: usize) -> f32 {
     (copies as f32 / FEW_COPIES as f32).max(1.0)
@@ -60,5 +70,6 @@ pub fn needed_strength(link: &Link, extent: &Hull, best: f32, context: Context) 
     let (full, for_places) = (context.options.min_evidence, (places / MAX_PLACES).powf(PLACES_POWER));
     let for_texture = if link.is_period() { PERIOD_FACTOR } else { 1.0 };
     let for_best = (SHARE_OF_BEST * best).min(MAX_FOR_BEST * full);
-    (full * (for_places * for_texture).min(1.0)).max(for_best)
+    let others = if link.is_within_a_picture() { 1 } else { context.pictures.len() - 1 };
+    (full * (for_places * for_texture).min(1.0)).max(for_best) * (others as f32).powf(PICTURES_POWER)
 }

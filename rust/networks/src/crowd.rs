@@ -63,7 +63,7 @@ fn restart(set: &mut Set, founder: &mut Link, min_true: f32, claims: &mut Claims
     let is_wrong =
         truer.ends[0].area < min_true * founder.ends[0].area || truer.seams.len() < founder.seams.len();
     let partner = is_wrong.then(|| Copy::at_tail(&truer))??;
-    set.release(claims);
+    claims.release(set.number);
     *set = Set {
         family: set.family,
         ..Set::new(set.number, &truer, partner, truer.ends[0].hull.clone(), claims)

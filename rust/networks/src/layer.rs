@@ -5,7 +5,7 @@ use objnet_geometry::{Hull, RegionMatch, SpatialGrid};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::chance::{bonus, is_crowd_member, needed_strength, strength};
+use crate::chance::{bonus, crowd_size, is_crowd_member, needed_strength, strength};
 use crate::claims::{Claims, Owner};
 use crate::extent::extent;
 use crate::hints::Pool;
@@ -123,10 +123,12 @@ impl Layer {
         if set.is_crowd() {
             link = crowd::complete(&mut set, link, pool, &mut self.claims, context);
         }
-        let members = set.copies.iter().filter(|copy| is_crowd_member(copy.evidence, &copy.matches)).count();
-        if strength * bonus(members) < needed {
-            set.release(&mut self.claims);
+        if strength * bonus(crowd_size(&set)) < needed {
+            self.claims.release(set.number);
             return None;
+        }
+        for copy in &set.copies {
+            self.best_strengths[copy.picture] = strength.max(self.best_strengths[copy.picture]);
         }
         set.doubt_extent(&link);
         Some((set, link))

@@ -145,17 +145,6 @@ impl Set {
         }
     }
 
-    /// Gives up every claim.
-    pub fn release(&self, claims: &mut Claims) {
-        for (number, copy) in self.copies.iter().enumerate() {
-            claims.release(
-                copy.picture,
-                copy.matches.iter().map(|member| member.regions.tail),
-                self.owner(number),
-            );
-        }
-    }
-
     /// Gives the frame's copy what later copies matched, and its first partner did not show.
     pub fn widen_frame(&mut self, claims: &mut Claims) {
         let frame = &self.copies[0];
