@@ -100,7 +100,7 @@ def accuracy(output: Path) -> Iterator[list[object]]:
         yield [name, "{:.2f} / {:.2f}".format(*bent[-1]), "{:.2f} / {:.2f}".format(*crowded[-1])]
     axes[1, 0].set_xlabel("deformation (px)")
     axes[1, 1].set_xlabel("share of outliers")
-    figure.legend(loc="outside upper center", ncols=len(METHODS))
+    figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=len(METHODS))
     figure.savefig(output / "linkages.png", dpi=80)
 
 
