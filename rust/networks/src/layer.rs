@@ -11,6 +11,7 @@ use crate::extent::extent;
 use crate::hints::Pool;
 use crate::link::{Link, is_shift};
 use crate::set::{Copy, MARGIN, Set};
+use crate::stack::is_stacked;
 use crate::sweep::sweep;
 use crate::variant::is_variant;
 use crate::{Context, crowd, search};
@@ -99,9 +100,12 @@ impl Layer {
     }
 
     fn found_on(&mut self, number: usize, pool: &Pool, context: Context) -> Option<(Set, Link)> {
-        let link = self.unexplained(&pool.links[number])?;
-        if let Some(owners) = self.continued(&link) {
+        let link = self.unclaimed(&pool.links[number])?;
+        if let Some(owners) = self.continued(&link, context) {
             self.sets[owners[0].set as usize].attach(&link, owners, &mut self.claims);
+            return None;
+        }
+        if self.is_piece(&pool.links[number]) {
             return None;
         }
         let (mut link, family) = (pool.least_hidden_first(link), pool.families[number]);
@@ -134,10 +138,10 @@ impl Layer {
         Some((set, link))
     }
 
-    /// What no copy has claimed of `link`, if that can found a set.
-    fn unexplained(&self, link: &Link) -> Option<Link> {
+    /// What no copy has claimed of `link`, if that is enough to say anything new.
+    fn unclaimed(&self, link: &Link) -> Option<Link> {
         let is_taken = |end: usize| self.claims.taken(link.pictures[end], &link.ends[end]) > MAX_TAKEN;
-        if link.composite || is_taken(0) || is_taken(1) || self.is_piece(link) {
+        if link.composite || is_taken(0) || is_taken(1) {
             return None;
         }
         let is_free = |end: usize, point: Vec2| self.claims.owner(link.pictures[end], point).is_none();
@@ -159,16 +163,27 @@ impl Layer {
         })
     }
 
-    /// The two copies that `link` continues: a part of the object that is hidden on the set's frame.
+    /// The two copies that `link` continues, with a part that their set's founder did not match.
     /// Neighbours on a shelf share a shift by design, but no other pose is shared by chance.
-    fn continued(&self, link: &Link) -> Option<[Owner; 2]> {
+    fn continued(&self, link: &Link, context: Context) -> Option<[Owner; 2]> {
+        let is_shift = is_shift(&link.matches);
         let near = |end: usize| {
-            self.nearby.get(&link.pictures[end]).map_or(&[][..], |grid| grid.at(link.ends[end].centroid()))
+            let (grid, piece) = (self.nearby.get(&link.pictures[end])?, &link.ends[end]);
+            Some(if is_shift {
+                grid.near(piece.bounds().padded(piece.size()))
+            } else {
+                grid.at(piece.centroid()).to_vec()
+            })
         };
-        let (heads, tails) = (!is_shift(&link.matches)).then(|| (near(0), near(1)))?;
-        let mut pairs = heads.iter().flat_map(|&head| tails.iter().map(move |&tail| [head, tail]));
-        pairs.find(|&[head, tail]| {
-            head.set == tail.set && head != tail && self.carries(link, [head, tail], EXACTLY)
+        let (heads, tails) = (near(0)?, near(1)?);
+        let pairs = heads.iter().flat_map(|&head| tails.iter().map(move |&tail| [head, tail]));
+        pairs.filter(|[head, tail]| head.set == tail.set && head != tail).find(|&owners| {
+            let set = &self.sets[owners[0].set as usize];
+            if is_shift {
+                is_stacked(link, set, owners, context)
+            } else {
+                self.carries(link, owners, EXACTLY)
+            }
         })
     }
 

@@ -31,6 +31,7 @@ mod reliability;
 mod search;
 mod segment;
 mod set;
+mod stack;
 mod sweep;
 mod symmetry;
 mod texture;

@@ -69,6 +69,8 @@ pub struct Set {
     pub extent: Hull,
     /// Whether the frame is a known view, so that the object ends where that view does.
     pub is_framed: bool,
+    /// That of its founder; see `Link::looseness`.
+    pub looseness: f32,
 }
 
 impl Set {
@@ -83,6 +85,7 @@ impl Set {
             seams: link.seams.clone(),
             extent,
             is_framed: false,
+            looseness: link.looseness(),
         };
         [frame, partner].into_iter().for_each(|copy| set.admit(copy, claims));
         set
