@@ -58,11 +58,19 @@ def _load(model: str, descriptor: str) -> tuple[Any, Any]:
         raise ObjnetError(
             f"the descriptor {descriptor!r} needs the deep extra: pip install '.[deep]'"
         ) from None
+    verbosity = transformers.logging.get_verbosity()
     try:
         transformers.logging.disable_progress_bar()
-        network = transformers.AutoModel.from_pretrained(model, use_safetensors=True)
+        transformers.logging.set_verbosity_error()  # It would warn that a classifier's head goes unused.
+        network, loading = transformers.AutoModel.from_pretrained(
+            model, use_safetensors=True, output_loading_info=True
+        )
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load the model {model}: {str(error).splitlines()[0]}") from None
+    finally:
+        transformers.logging.set_verbosity(verbosity)
+    if loading["missing_keys"]:
+        raise InputError(f"the model {model} lacks weights, such as {min(loading['missing_keys'])}")
     if ("resnet" if descriptor == "convnet" else "dinov2") not in network.config.model_type:
         raise InputError(
             f"{model} is a {network.config.model_type}, which the descriptor {descriptor!r} cannot use"
