@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import objnet_rs as objnet
+
 SCORE = Path(__file__).parents[2] / "shared" / "yardstick" / "score.py"
 pytestmark = pytest.mark.skipif(not SCORE.exists(), reason="the real photos in ../shared are not here")
 
@@ -27,3 +29,10 @@ def test_accuracy_holds(tmp_path, suite, measure, low, high):
     options = ["--tools", "objnet_rs", "--limit", "6", "--json", tmp_path / "scores.json"]
     subprocess.run([sys.executable, SCORE, suite, *options], check=True)
     assert low <= json.loads((tmp_path / "scores.json").read_text())[suite]["objnet_rs"][measure] <= high
+
+
+def test_two_photos_of_one_shelf_give_packs():
+    found = objnet.discover([SCORE.parents[1] / "data" / "shelves" / f"{name}.jpg" for name in ("h1", "h3")])
+    assert found.scenes == ((0, 1),)
+    assert len(found.networks) >= 18
+    assert max(each.box[2] for network in found.networks for each in network.instances) < 120

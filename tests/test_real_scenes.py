@@ -197,6 +197,19 @@ def test_two_photos_of_one_shelf_give_products_and_a_scene():
     assert counts(found)[:4] == [6, 6, 4, 4]
 
 
+def test_a_scene_that_parallax_has_cut_into_strips_swallows_nothing():
+    views = []
+    for steps in ([0, 0, 0], [-10, -24, -38]):
+        scene = stage(size=(800, 500))
+        for k, (names, step) in enumerate(zip(["1178922", "3345566", "abbcdde"], steps, strict=True)):
+            row(scene, [int(name, 16) for name in names], 85 + 165 * k, left=60 + step)
+        views.append(scene.photographed(len(views)).pictures[0])
+    found = objnet.discover(views)
+    assert found.scenes == ((0, 1),)
+    assert counts(found)[:7] == [4] * 7
+    assert max(each.area for network in found.networks for each in network.instances) < 1.2 * 120 * 160
+
+
 def test_strictness_drops_the_weakest_sets_first():
     scene = stage(size=(1000, 700))
     for k in range(2):

@@ -47,6 +47,8 @@ pub struct View {
 pub struct Canvas {
     /// How far inside the matches' hull each node lies, in sizes of the object.
     pub depths: Raster<f32>,
+    /// The set's; see `Link::looseness`.
+    pub looseness: f32,
     grey: bool,
 }
 
@@ -58,7 +60,11 @@ impl Canvas {
         let bounds: Bounds = hull.bounds().padded(object.radius + MARGIN * size);
         let grid = Raster::covering(bounds, (size / NODES_ACROSS).max(MIN_STEP), ());
         let depths = grid.with(grid.positions().map(|node| hull.depth(node).max(-size) / size));
-        Self { depths, grey: set.copies.iter().any(|copy| context.pictures[copy.picture].is_grey()) }
+        Self {
+            depths,
+            looseness: set.looseness,
+            grey: set.copies.iter().any(|copy| context.pictures[copy.picture].is_grey()),
+        }
     }
 
     /// Resamples a copy, and fits its light to that of `frame` if given.

@@ -1,11 +1,11 @@
 //! Whether a link is beyond chance, and so may found a set. This replaces the paper's 3% area floor.
 
 use glam::FloatExt;
-use objnet_geometry::{Hull, quantile};
+use objnet_geometry::Hull;
 use objnet_growth::Match;
 
 use crate::Context;
-use crate::link::{CHANCE_GRIP, Link};
+use crate::link::{CHANCE_GRIP, Link, misfit};
 use crate::set::{FEW_COPIES, Set};
 
 /// The more places of its size a picture has, the likelier a link is by chance. The evidence asked
@@ -36,9 +36,7 @@ const MIN_CROWD_DENSITY: f32 = 0.8;
 /// A link's evidence, weighed by how exact its better matches are: look-alikes in a texture match
 /// widely, but never well.
 pub fn strength(link: &Link) -> f32 {
-    let misfit =
-        quantile(link.matches.iter().filter(|m| m.is_firm()).map(|m| 1.0 - m.ncc), 0.25).unwrap_or(1.0);
-    let likeness = (CHANCE_MISFIT / misfit.max(LEAST_MISFIT)).ln();
+    let likeness = (CHANCE_MISFIT / misfit(&link.matches).max(LEAST_MISFIT)).ln();
     link.evidence
         * (link.grip() - CHANCE_GRIP)
             .lerp(likeness, if link.is_period() { 0.0 } else { LIKENESS_SHARE })

@@ -1,4 +1,4 @@
-//! Links between groups of objects, and between whole scenes.
+//! Links between groups of objects.
 //!
 //! Six boxes in a row are also two triples, and a column of a sheet of stamps matches the next
 //! column. Such a link is known by its head, which is tiled by other links that stay inside it.
@@ -24,15 +24,9 @@ const ROUNDS: usize = 2;
 const SAME_THING: f32 = 0.65;
 /// A member of a group has at most this share of its area.
 const MAX_MEMBER: f32 = 0.6;
-/// A scene spans at least this share of both pictures.
-const MIN_SCENE_AREA: f32 = 0.25;
-/// Unlike an object, it runs off a frame along at least this share of its outline.
-const MIN_SCENE_OFF_FRAME: f32 = 0.4;
-/// An outline is at the frame within this share of the picture's diagonal.
-const FRAME_REACH: f32 = 0.05;
 
-/// Marks the composite links and adds the links that they hide. Also gives the scenes.
-pub fn resolve(mut links: Vec<Link>, context: Context) -> (Vec<Link>, Vec<[usize; 2]>) {
+/// Marks the composite links and adds the links that they hide.
+pub fn resolve(mut links: Vec<Link>, context: Context) -> Vec<Link> {
     let mut judged = 0;
     for _ in 0..ROUNDS {
         let index = EndIndex::new(&links, context.pictures.len());
@@ -48,14 +42,7 @@ pub fn resolve(mut links: Vec<Link>, context: Context) -> (Vec<Link>, Vec<[usize
     }
     let groups = chance_groups(&links, context);
     links.iter_mut().zip(groups).for_each(|(link, is_group)| link.composite |= is_group);
-    let mut scenes = Vec::new();
-    for link in links.iter_mut().filter(|link| is_scene(link, context)) {
-        link.composite = true;
-        scenes.push([link.pictures[0].min(link.pictures[1]), link.pictures[0].max(link.pictures[1])]);
-    }
-    scenes.sort_unstable();
-    scenes.dedup();
-    (links, scenes)
+    links
 }
 
 /// If the head of the link `number` is a group, the new links between its members.
@@ -109,21 +96,4 @@ fn chance_groups(links: &[Link], context: Context) -> Vec<bool> {
         share(head.probes(), |point| tiles.iter().any(|&&tile| at(tile).contains(point))) >= MIN_TILED
     };
     links.par_iter().map(|link| !link.composite && is_group(link)).collect()
-}
-
-fn is_scene(link: &Link, context: Context) -> bool {
-    let pictures = link.pictures.map(|picture| context.pictures[picture]);
-    let is_large = |end: usize| {
-        link.ends[end].hull.area() >= MIN_SCENE_AREA * pictures[end].bounds().size().element_product()
-    };
-    let off_frame = || {
-        let clear = pictures.map(|picture| picture.bounds().padded(-FRAME_REACH * picture.diagonal()));
-        let outline =
-            link.matches.iter().filter(|member| link.ends[0].hull.depth(member.head()) < link.ends[0].radius);
-        share(outline, |member| !clear[0].contains(member.head()) || !clear[1].contains(member.tail()))
-    };
-    !link.is_within_a_picture()
-        && is_large(0)
-        && is_large(1)
-        && (link.composite || off_frame() >= MIN_SCENE_OFF_FRAME)
 }

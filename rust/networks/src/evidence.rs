@@ -4,7 +4,7 @@
 //! two stretches of one shelf. So agreement counts by how seldom that colour agrees well outside
 //! the object. The colours of the matched area, against those outside, speak where no witness can.
 
-use glam::Vec3A;
+use glam::{FloatExt, Vec3A};
 use objnet_geometry::quantile;
 
 use crate::canvas::{Canvas, Sight, View};
@@ -15,8 +15,10 @@ const SLOPE_SCALE: f32 = 10.0;
 const ERROR_QUANTILE: f32 = 0.7;
 /// Those lie this far inside the hull, in sizes of the object: patches on the rim take in background.
 const CORE_DEPTH: f32 = 0.06;
-/// Agreement falls to a half at this many times that error.
+/// Agreement falls to a half at this many times that error: on flat print, and on round or shiny
+/// goods, whose unmatched parts differ more than their labels.
 const TOLERANCE: f32 = 2.6;
+const LOOSE_TOLERANCE: f32 = 4.5;
 /// The least such error, in levels of brightness and of hue: rounding alone gives this much.
 const MIN_ERRORS: [f32; 2] = [1.0, 0.8];
 /// How often a witness agrees on the object, given glare and unknown occluders.
@@ -63,7 +65,7 @@ pub fn log_odds(canvas: &Canvas, view: &View, witnesses: &[&View]) -> Vec<f32> {
     // Witnesses err together, so `n` of them weigh as √n independent ones.
     let weight = (witnesses.len() as f32).sqrt().recip();
     for witness in witnesses {
-        let agreement = agreement(view, witness, depths);
+        let agreement = agreement(view, witness, canvas);
         let verdicts = verdicts(&agreement, &bins, &outside);
         for ((odds, agreement), &bin) in odds.iter_mut().zip(agreement).zip(&bins) {
             let [agrees, differs] = verdicts[bin];
@@ -74,7 +76,8 @@ pub fn log_odds(canvas: &Canvas, view: &View, witnesses: &[&View]) -> Vec<f32> {
 }
 
 /// From 0 to 1 at each node that both copies show.
-fn agreement(a: &View, b: &View, depths: &[f32]) -> Vec<Option<f32>> {
+fn agreement(a: &View, b: &View, canvas: &Canvas) -> Vec<Option<f32>> {
+    let (depths, tolerance) = (&canvas.depths.values, TOLERANCE.lerp(LOOSE_TOLERANCE, canvas.looseness));
     let errors = |k: usize| {
         let (change, scale) =
             (a.relit[k] - b.relit[k], 1.0 / (1.0 + a.slopes[k].min(b.slopes[k]) / SLOPE_SCALE));
@@ -89,7 +92,7 @@ fn agreement(a: &View, b: &View, depths: &[f32]) -> Vec<Option<f32>> {
         .collect();
     let scales = [0, 1].map(|kind| {
         let usual = quantile(matched.iter().map(|errors| errors[kind]), ERROR_QUANTILE);
-        usual.map(|usual| 1.0 / (TOLERANCE * usual.max(MIN_ERRORS[kind])))
+        usual.map(|usual| 1.0 / (tolerance * usual.max(MIN_ERRORS[kind])))
     });
     let [Some(per_brightness), Some(per_hue)] = scales else { return vec![None; a.relit.len()] };
     let agreement = |k: usize| {

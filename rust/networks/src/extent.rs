@@ -15,8 +15,10 @@ use crate::link::Link;
 use crate::rails::Bands;
 use crate::warp::Warp;
 
-/// Copies stand side by side if their shift is at most this many sizes of their matches.
+/// Copies stand side by side if their shift is at most this many sizes of their matches: on an exact
+/// link, and on a loose one, which matches less of its object.
 const MAX_APART: f32 = 3.0;
+const LOOSE_MAX_APART: f32 = 5.0;
 /// Strips across the matches, by their size.
 const STRIPS_ACROSS: f32 = 14.0;
 /// The farthest that a side moves, in sizes of the matches: across the shift, and along it.
@@ -27,7 +29,7 @@ const OVERHANG: f32 = 0.25;
 const FLAT_DEVIATION: f32 = 8.0;
 /// A strip gains by how far its agreement exceeds this share of that among the matches,
 /// on an exact link and on a loose one.
-const AGREEMENT_SHARE: f32 = 0.45;
+const AGREEMENT_SHARE: f32 = 0.35;
 const LOOSE_AGREEMENT_SHARE: f32 = 0.15;
 /// It must also exceed this share of its agreement half a shift away.
 const ANYWHERE_SHARE: f32 = 0.8;
@@ -44,7 +46,8 @@ const MAX_ALONG: f32 = 0.5;
 
 /// The convex area, in the head's picture, over which the two ends of `link` look alike.
 pub fn extent(link: &Link, claims: &Claims, context: Context) -> Option<Hull> {
-    let Some(shift) = link.shift.filter(|shift| shift.length() <= MAX_APART * link.ends[0].size()) else {
+    let reach = MAX_APART.lerp(LOOSE_MAX_APART, link.looseness()) * link.ends[0].size();
+    let Some(shift) = link.shift.filter(|shift| shift.length() <= reach) else {
         return Some(link.ends[0].hull.clone());
     };
     let strips = Strips::new(link, shift, claims, context)?;

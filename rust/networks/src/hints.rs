@@ -34,17 +34,27 @@ pub struct Pool<'a> {
     pub families: Vec<usize>,
     family_sizes: Vec<usize>,
     pub ends: EndIndex,
+    /// The pairs of pictures that show one scene, in order.
+    scenes: &'a [[usize; 2]],
     solutions: &'a [&'a Solution],
     /// For each picture, its seeds' ends as (solution, seed, end).
     seeds: Vec<SpatialGrid<(u32, u32, u8)>>,
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(mut links: Vec<Link>, solutions: &'a [&'a Solution], context: Context) -> Self {
+    /// Between two pictures of a scene a link may span any run of objects, so those rank last.
+    pub fn new(
+        mut links: Vec<Link>,
+        scenes: &'a [[usize; 2]],
+        solutions: &'a [&'a Solution],
+        context: Context,
+    ) -> Self {
         let priority = |link: &Link| {
             link.evidence * if link.tightness() >= Some(TOUCHING) { PERIOD_PRIORITY } else { 1.0 }
         };
-        links.sort_by_cached_key(|link| std::cmp::Reverse(priority(link).to_bits()));
+        links.sort_by_cached_key(|link| {
+            (scenes.binary_search(&link.pair()).is_ok(), std::cmp::Reverse(priority(link).to_bits()))
+        });
         let ends = EndIndex::new(&links, context.pictures.len());
         let mut seeds = vec![SpatialGrid::new(BUCKET); context.pictures.len()];
         for (solution, number) in solutions.iter().zip(0..) {
@@ -57,7 +67,12 @@ impl<'a> Pool<'a> {
         }
         let families = families(&links, &ends, context.options.min_overlap, context.watch);
         let family_sizes = families.groups().iter().map(Vec::len).collect();
-        Self { families: families.labels(), family_sizes, links, ends, solutions, seeds }
+        Self { families: families.labels(), family_sizes, links, ends, scenes, solutions, seeds }
+    }
+
+    /// Whether two pictures show one scene.
+    pub fn is_scene(&self, a: usize, b: usize) -> bool {
+        self.scenes.binary_search(&[a.min(b), a.max(b)]).is_ok()
     }
 
     /// The number of links in the family of link `number`.

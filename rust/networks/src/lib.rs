@@ -28,6 +28,7 @@ mod periods;
 mod rails;
 mod recognition;
 mod reliability;
+mod scene;
 mod search;
 mod segment;
 mod set;
@@ -108,7 +109,9 @@ pub fn assemble(
     let context = Context { pictures, options, watch };
     let clusters: Vec<_> = solutions.iter().flat_map(|solution| &solution.clusters).collect();
     let links = reliability::reliable_links(&clusters, context);
-    let (links, scenes) = composite::resolve(links, context);
-    let pool = hints::Pool::new(links, solutions, context);
-    Assembly { networks: network::build(&pool, context), scenes }
+    let mut links = composite::resolve(links, context);
+    let scenes = scene::set_aside(&mut links, context);
+    let pool = hints::Pool::new(links, &scenes, solutions, context);
+    let networks = network::build(&pool, context);
+    Assembly { networks, scenes }
 }

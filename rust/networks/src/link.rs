@@ -1,6 +1,6 @@
 //! A correspondence between two regions, which should each be one object.
 
-use glam::Vec2;
+use glam::{FloatExt, Vec2};
 use objnet_geometry::{Bounds, Hull, RegionMatch, SpatialGrid, median, quantile};
 use objnet_growth::Match;
 use rayon::prelude::*;
@@ -13,13 +13,15 @@ const MIN_MATCHES: usize = 4;
 const BUCKET: f32 = 64.0;
 /// The grip that refinement reaches by chance on many unrelated patches.
 pub const CHANCE_GRIP: f32 = 1.0;
-/// The grip of a link between flat, evenly lit copies, and of one between two real bottles.
-const EXACT_GRIP: f32 = 3.6;
-const LOOSE_GRIP: f32 = 1.8;
+/// The misfit of a link between flat, evenly lit copies, and of one between two real bottles.
+const EXACT_MISFIT: f32 = 0.0015;
+const LOOSE_MISFIT: f32 = 0.01;
 /// The `d_g` at which a match counts half.
 const HALF_DEFORMATION: f32 = 0.1;
-/// A strong match has this share of its link's upper-quartile grip, and at most this `d_g`.
+/// A strong match has this share of its link's upper-quartile grip: as a rule, and on a loose
+/// shift, as between two bottles, whose grip fades toward their sides. It has at most this `d_g`.
 const STRONG_GRIP: f32 = 0.5;
+const LOOSE_STRONG_GRIP: f32 = 0.35;
 const STRONG_DEFORMATION: f32 = 0.25;
 /// It also has this many other strong ones within this many radii.
 const MIN_COMPANY: usize = 2;
@@ -103,7 +105,7 @@ impl Link {
 
     /// From 0 for two prints of one picture, to 1 for round, shiny or crumpled things.
     pub fn looseness(&self) -> f32 {
-        ((EXACT_GRIP - self.grip()) / (EXACT_GRIP - LOOSE_GRIP)).clamp(0.0, 1.0)
+        looseness(&self.matches)
     }
 
     /// The link made of the matches that pass `test`.
@@ -130,6 +132,11 @@ impl Link {
         self.seams.len() >= 2
     }
 
+    /// Its pictures, the lower number first.
+    pub fn pair(&self) -> [usize; 2] {
+        [self.pictures[0].min(self.pictures[1]), self.pictures[0].max(self.pictures[1])]
+    }
+
     /// Whether both ends lie in one picture.
     pub fn is_within_a_picture(&self) -> bool {
         self.pictures[0] == self.pictures[1]
@@ -140,6 +147,15 @@ impl Link {
 pub fn is_shift(matches: &[Match]) -> bool {
     let turn = |regions: RegionMatch| regions.twist(&RegionMatch { tail: regions.head, ..regions });
     median(matches.iter().map(|member| turn(member.regions))) <= Some(MAX_SHIFT_TWIST)
+}
+
+/// The `1 − NCC` of the better of `matches`.
+pub fn misfit(matches: &[Match]) -> f32 {
+    quantile(matches.iter().filter(|m| m.is_firm()).map(|m| 1.0 - m.ncc), 0.25).unwrap_or(1.0)
+}
+
+fn looseness(matches: &[Match]) -> f32 {
+    (misfit(matches).clamp(EXACT_MISFIT, LOOSE_MISFIT) / EXACT_MISFIT).log(LOOSE_MISFIT / EXACT_MISFIT)
 }
 
 fn shift(matches: &[Match]) -> Option<Vec2> {
@@ -163,8 +179,9 @@ pub fn weight(member: &Match) -> f32 {
 fn core(mut matches: Vec<Match>) -> Vec<Match> {
     let usual =
         quantile(matches.iter().filter(|member| member.is_firm()).map(Match::grip), 0.75).unwrap_or(0.0);
-    let is_strong =
-        |m: &&Match| m.is_firm() && m.grip() >= STRONG_GRIP * usual && m.deformation <= STRONG_DEFORMATION;
+    let lenience = if is_shift(&matches) { looseness(&matches) } else { 0.0 };
+    let least = usual * STRONG_GRIP.lerp(LOOSE_STRONG_GRIP, lenience);
+    let is_strong = |m: &&Match| m.is_firm() && m.grip() >= least && m.deformation <= STRONG_DEFORMATION;
     let strong: Vec<&Match> = matches.iter().filter(is_strong).collect();
     let reach = NEIGHBOURHOOD * strong.first().map_or(1.0, |member| member.regions.head.radius());
     let mut index = SpatialGrid::new(2.0 * reach);

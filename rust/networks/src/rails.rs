@@ -21,7 +21,7 @@ const SURE_STRAIGHTNESS: f32 = 0.74;
 /// Levels of change added to both directions, so that a flat band is no rail.
 const FLAT_CHANGE: f32 = 2.0;
 /// A rail is probed this many shifts beyond each end of the link.
-const OVERHANG: f32 = 1.5;
+const OVERHANG: f32 = 1.0;
 /// Places probed beyond each end, on each of `LINES` lines through a band.
 const PROBES: usize = 16;
 const LINES: usize = 5;

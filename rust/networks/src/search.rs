@@ -10,7 +10,7 @@ use crate::Context;
 use crate::claims::{Claims, Owner};
 use crate::footprint::Footprint;
 use crate::hints::{Hint, Pool};
-use crate::link::Link;
+use crate::link::{Link, misfit};
 use crate::reliability::is_reliable;
 use crate::set::{Copy, MARGIN, Set};
 use crate::variant::is_variant;
@@ -37,6 +37,9 @@ const MIN_LANDMARKS: usize = 6;
 const MIN_COVERAGE: f32 = 0.4;
 /// And this share of the landmarks, however little its picture could show.
 const MIN_VISIBLE: f32 = 0.12;
+/// So small a glimpse may be chance, unless its misfit is within this, or this many times the founder's.
+const GLIMPSE_MISFIT: f32 = 0.02;
+const GLIMPSE_FACTOR: f32 = 5.0;
 /// A candidate is dropped if other copies have claimed more than this share of it.
 const MAX_TAKEN: f32 = 0.4;
 /// A link shows another design if it covers this share of the candidate's matches,
@@ -94,7 +97,13 @@ struct Confines<'a> {
 impl Territory for Confines<'_> {
     fn allows(&self, guess: &RegionMatch) -> bool {
         let (founder, head) = (self.search.founder, guess.head.centre);
-        self.search.bounds.contains(head)
+        // In another picture of the same scene, whatever lies round the frame matches too.
+        let is_near = if self.search.pool.is_scene(founder.pictures[0], self.picture) {
+            founder.ends[0].spans(head)
+        } else {
+            self.search.bounds.contains(head)
+        };
+        is_near
             && founder.seams.iter().all(|seam| seam.beyond(head) <= 0.0)
             && self.claims.owner(founder.pictures[0], head).is_none_or(|owner| owner == self.search.frame)
             && self.claims.owner(self.picture, guess.tail.centre).is_none()
@@ -258,9 +267,12 @@ impl<'a> Search<'a> {
             self.is_another_design(&copy, &missed, claims)
                 || is_variant(&link, &copy.warp, self.founder, set.is_upright(), claims, self.context)
         };
-        let is_enough =
-            seen + beyond >= MIN_COVERAGE * if self.is_beneath(&copy, set, claims) { 1.0 } else { showable };
-        (is_enough && !is_other()).then_some(copy)
+        let is_sure_glimpse = || {
+            seen + beyond >= MIN_COVERAGE * showable
+                && misfit(&link.matches) <= GLIMPSE_MISFIT.max(GLIMPSE_FACTOR * misfit(&self.founder.matches))
+                && !self.is_beneath(&copy, set, claims)
+        };
+        ((seen + beyond >= MIN_COVERAGE || is_sure_glimpse()) && !is_other()).then_some(copy)
     }
 
     /// Whether a known copy lies squarely on `copy`, which may then be no more than that one's rim.
