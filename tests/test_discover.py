@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from dataclasses import FrozenInstanceError
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -137,9 +138,17 @@ def test_no_array_can_panic_the_engine(found, a, b, layout):
     assert calls == 13
 
 
-def test_a_call_works_after_fork(photo, found):
-    with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert contents(pool.apply_async(objnet.discover, [photo]).get(120)) == contents(found)
+@pytest.mark.parametrize("threads", [None, 1, 2])
+def test_a_call_works_after_fork(photo, found, threads):
+    objnet.discover(photo, threads=4)  # OpenCV's pool now has threads that a fork loses.
+    before = cv2.getNumThreads()
+    cv2.setNumThreads(4)
+    try:
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            call = pool.apply_async(objnet.discover, [photo], {"threads": threads})
+            assert contents(call.get(60)) == contents(found)
+    finally:
+        cv2.setNumThreads(before)
 
 
 @pytest.mark.parametrize("stage", ["prepare", "grow", "assemble"])

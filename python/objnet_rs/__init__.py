@@ -7,6 +7,7 @@
 [3]
 """
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -85,6 +86,8 @@ _MODULES = {
     "storage": ["load"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
+#: Another process id means that we have been forked.
+_IMPORTING_PROCESS = os.getpid()
 
 
 def __getattr__(name: str) -> object:

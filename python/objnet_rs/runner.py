@@ -1,5 +1,6 @@
 """The threads, seed, executor and progress reports of one long call."""
 
+import multiprocessing
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from . import _core, checks
+from . import _IMPORTING_PROCESS, _core, checks
 from .errors import InputError, ObjnetError
 from .opencv import cv2
 
@@ -103,11 +104,15 @@ def limited_threads(count: int | None) -> Iterator[None]:
         yield
         return
     before = cv2.getNumThreads()
-    cv2.setNumThreads(checks.integer("threads", count, 1, MAX_THREADS))
+    # A fork keeps OpenCV's pool but not its threads, and shrinking that pool would wait for them
+    # for ever. A count of 0 leaves it alone and runs serially, where 1 would empty it.
+    may_be_fork = os.getpid() != _IMPORTING_PROCESS or multiprocessing.parent_process() is not None
+    is_serial = checks.integer("threads", count, 1, MAX_THREADS) == 1 or may_be_fork
+    cv2.setNumThreads(0 if is_serial else count)
     try:
         yield
     finally:
-        cv2.setNumThreads(before)
+        cv2.setNumThreads(0 if before == 1 else before)
 
 
 @contextmanager
@@ -119,7 +124,7 @@ def dask_executor(address: str | None) -> Iterator[Executor | None]:
     try:
         from distributed import Client
     except ImportError:
-        raise ObjnetError("a scheduler needs the dask extra: pip install '.[dask]'") from None
+        raise ObjnetError("a scheduler needs the [dask] extra: pip install distributed") from None
     try:
         client = Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
     except (OSError, ValueError) as error:
