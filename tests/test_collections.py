@@ -56,7 +56,9 @@ def test_the_index_finds_what_trying_every_pair_finds(folder, local):
 
 def test_only_the_pictures_of_one_pack_are_loaded_together(folder, local, monkeypatch):
     loaded, assemble = [], Engine.assemble
-    monkeypatch.setattr(Engine, "assemble", lambda self, job: loaded.append(len(job[0])) or assemble(self, job))
+    monkeypatch.setattr(
+        Engine, "assemble", lambda self, job: loaded.append(len(job[0])) or assemble(self, job)
+    )
     objnet.discover(folder)
     assert max(loaded) == counts(local)[0] < len(SCENES)
 

@@ -72,3 +72,20 @@ def test_a_labelme_file_is_spread_to_every_copy(shelf):
     )
     refused = command("label", folder / "out", folder / "a.json", "-o", folder)
     assert (refused.returncode, (folder / "a.json").read_text("utf-8-sig")) == (2, document)
+
+
+def test_several_files_are_spread_together_and_keep_their_flags(shelf, tmp_path):
+    _, folder = shelf
+    for name in "ab":
+        shapes = [{"label": name, "points": [[150, 200]], "shape_type": "point"}]
+        document = {"imagePath": f"{name}.png", "flags": {name: True}, "shapes": shapes}
+        (tmp_path / f"{name}.json").write_text(json.dumps(document))
+    command(
+        "label", folder / "out", tmp_path / "a.json", tmp_path / "b.json", "-o", tmp_path / "all", check=True
+    )
+    for name in "ab":
+        written = json.loads((tmp_path / "all" / f"{name}.json").read_text())
+        assert (sorted(each["label"] for each in written["shapes"]), written["flags"]) == (
+            list("aabb"),
+            {name: True},
+        )

@@ -164,3 +164,17 @@ def test_a_large_photo_keeps_its_small_objects_and_its_coordinates():
         scene.paste(scenes.design(1), 0, (700 + 1300 * k, 2600), 64, turn=50 * k)
         scene.paste(scenes.design(2, (720, 960)), 1, (700 + 1300 * k, 1100), 1100, turn=20 * k)
     assert_exact(objnet.discover(scene.photographed().pictures), scene, iou=0.88)
+
+
+def test_hot_pixels_do_not_blacken_deep_data(scene):
+    deep = (scene.pictures[0] / 255 * 4095).round().astype(np.uint16)
+    deep[0], deep[9, 9] = 65535, 65535
+    assert np.array_equal(list_pages(deep)[0].read().pixels[10:], scene.pictures[0][10:])
+
+
+@pytest.mark.parametrize("kind", [tuple, list, np.array])
+def test_a_box_may_be_any_row_of_numbers(scene, kind):
+    for region in (kind([10, 20, 30, 40]), [kind([10, 20, 30, 40])]):
+        assert list_pages(scene.pictures, region)[0].read().visible.sum() == 1200
+    with pytest.raises(objnet.InputError, match="in pixels"):
+        objnet.discover(scene.pictures, region=kind([0.1, 0.1, 0.5, 0.5]))

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -117,3 +118,23 @@ def test_stems_are_distinct_and_stay_in_their_folder():
     stems = outputs.stems([(path, 0) for path in paths])
     assert len({stem.casefold() for stem in stems}) == len(paths)
     assert all(stem[0] != "." and not set(stem) & set("/\\\n") and len(stem.encode()) < 200 for stem in stems)
+
+
+def test_an_export_never_replaces_the_result_or_names_a_lost_photo(photo, tmp_path):
+    found = objnet.discover(shutil.copy(photo, tmp_path / "result.png"))
+    found.save(tmp_path / "out")
+    with pytest.raises(objnet.OutputError, match="another command"):
+        found.export("labelme", tmp_path / "out")
+    assert contents(objnet.load(tmp_path / "out")) == contents(found)
+    (tmp_path / "result.png").unlink()
+    with pytest.raises(objnet.PictureError, match="moved"):
+        found.export("labelme", tmp_path / "labels")
+
+
+def test_what_is_not_a_path_or_a_result_is_named(found, tmp_path):
+    for call in (objnet.load, found.save, partial(found.export, "csv"), partial(objnet.evaluate, found)):
+        with pytest.raises(objnet.InputError, match="must be a path"):
+            call(None)
+    found.save(tmp_path / "inner")
+    with pytest.raises(objnet.ResultError, match="inner"):
+        objnet.load(tmp_path)

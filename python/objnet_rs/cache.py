@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import outputs
+from . import checks, outputs
 from .opencv import cv2
 
 #: What JSON can hold, and arrays by name.
@@ -25,7 +25,7 @@ class Cache:
     """With no folder it holds nothing."""
 
     def __init__(self, folder: str | os.PathLike[str] | None, *settings: object) -> None:
-        self._folder, self._settings = None if folder is None else Path(folder), settings
+        self._folder, self._settings = None if folder is None else checks.path("cache", folder), settings
         if self._folder is not None:
             outputs.check(self._folder)
 

@@ -1,9 +1,11 @@
 """Checks of arguments on entry. Each raises `InputError`, naming the argument."""
 
 import math
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from numbers import Integral, Real
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -42,6 +44,13 @@ def choice(name: str, value: object, choices: Collection[str]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
     return value
+
+
+def path(name: str, value: object) -> Path:
+    """`value` as a path."""
+    if not isinstance(value, str | os.PathLike):
+        raise InputError(f"{name} must be a path, not {type(value).__name__}")
+    return Path(value)
 
 
 def array(name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: type[Scalar]) -> NDArray[Scalar]:

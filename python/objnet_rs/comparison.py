@@ -11,7 +11,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from . import blas
+from . import blas, drawing
 from .errors import InputError
 from .opencv import cv2
 from .rectifying import Frame
@@ -61,7 +61,7 @@ class Comparison(Record):
         return np.argsort(-self.scores, kind="stable").tolist()  # type: ignore[no-any-return]
 
     def draw(self) -> NDArray[np.uint8]:
-        """The consensus and then the most different copies, over their maps, as RGB."""
+        """The consensus and then the most different copies, over their maps, numbers and scores, as RGB."""
         shown = self.ranking[:MAX_DRAWN]
         heat = (
             np.hstack([0 * self.differences[0], *self.differences[shown]])
@@ -69,7 +69,9 @@ class Comparison(Record):
             / max(self.scores.max(), HOTTEST)
         )
         maps = cv2.applyColorMap(heat.astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
-        return np.vstack([np.hstack([self.consensus, *self.copies[shown]]), maps])
+        tiles = np.vstack([np.hstack([self.consensus, *self.copies[shown]]), maps])
+        captions = ["consensus", *(f"{copy + 1}: {self.scores[copy]:.1f}" for copy in shown)]
+        return drawing.captioned(tiles, captions)
 
 
 @blas.one_thread()

@@ -99,7 +99,7 @@ def _open(file: BinaryIO, path: str) -> ImageFile.ImageFile:
             return Image.open(file, formats=[name for name in FORMATS if name != "HEIF" or has_heic])
     except UnidentifiedImageError:
         if is_heic and not has_heic:
-            raise PictureError(f"{path}: HEIC needs the heic extra: pip install '.[heic]'") from None
+            raise PictureError(f"{path}: HEIC needs the [heic] extra: pip install pillow-heif") from None
         raise NotAPictureError(f"{path}: {'not a picture' if start else 'the file is empty'}") from None
 
 

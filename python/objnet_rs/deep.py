@@ -56,7 +56,7 @@ def _load(model: str, descriptor: str) -> tuple[Any, Any]:
         torch, transformers = (importlib.import_module(name) for name in ("torch", "transformers"))
     except ImportError:
         raise ObjnetError(
-            f"the descriptor {descriptor!r} needs the deep extra: pip install '.[deep]'"
+            f"the descriptor {descriptor!r} needs the [deep] extra: pip install torch transformers"
         ) from None
     verbosity = transformers.logging.get_verbosity()
     try:

@@ -21,6 +21,8 @@ OVERVIEW_PICTURES = 4
 #: The share of a set's colour that is mixed into its copies.
 TINT = 0.2
 JPEG_QUALITY = 88
+#: Pixels: one line of small text.
+CAPTION_HEIGHT = 21
 #: A turn of the colour wheel that keeps any run of sets far apart.
 GOLDEN_TURN = 0.381966
 
@@ -51,6 +53,15 @@ def side_by_side(pictures: Sequence[Pixels]) -> Pixels:
     """The pictures in a row, tops aligned."""
     height = max(len(each) for each in pictures)
     return np.hstack([np.pad(each, [(0, height - len(each)), (0, 0), (0, 0)]) for each in pictures])
+
+
+def captioned(tiles: Pixels, captions: Sequence[str]) -> Pixels:
+    """A row of equal tiles with a caption under each."""
+    canvas, width = np.pad(tiles, [(0, CAPTION_HEIGHT), (0, 0), (0, 0)]), tiles.shape[1] // len(captions)
+    for number, text in enumerate(captions):
+        corner, size = (number * width + 2, len(canvas) - CAPTION_HEIGHT // 3), min(width / 200, 0.5)
+        cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_SIMPLEX, size, (255, 255, 255), 1, cv2.LINE_AA)
+    return canvas
 
 
 def stems(pictures: Sequence[Picture]) -> list[str]:

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as rle
 
+from . import checks
 from .coco import segmentation
 from .errors import InputError
 from .results import Discovery, Instance
@@ -51,7 +52,9 @@ def evaluate(found: Discovery, truth: Mapping[str, Any] | str | os.PathLike[str]
 
     Pictures are matched by file name, or in order if they came from no file.
     """
-    objects = _read(truth, found)
+    if not isinstance(found, Discovery):
+        raise InputError(f"found must be a Discovery, as discover and load give, not {type(found).__name__}")
+    objects = _read(truth if isinstance(truth, Mapping) else checks.path("truth", truth), found)
     sizes = Counter(each.category for each in objects)
     repeated = [each for each in objects if sizes[each.category] > 1]
     by_image: dict[int, list[int]] = {}

@@ -24,7 +24,7 @@ UNKNOWN_FLOW = 1e10
 
 def export(found: Discovery, format: Format, folder: str | os.PathLike[str]) -> list[Path]:
     """Writes `found` into `folder`, and returns the files."""
-    files = _WRITERS[checks.choice("format", format, _WRITERS)](found, Path(folder))
+    files = _WRITERS[checks.choice("format", format, _WRITERS)](found, checks.path("folder", folder))
     # Both kinds of YOLO are one job, so that a folder never mixes boxes and polygons.
     return outputs.write(folder, format.removesuffix("-seg"), files, [each.source for each in found.pictures])
 

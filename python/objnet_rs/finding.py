@@ -8,7 +8,7 @@ from . import _core
 from .conversion import to_instance
 from .errors import InputError
 from .parameters import Parameters, Preset, resolve
-from .pictures import Area, Areas, Page, Picture, Source, Sources, list_pages, one_page
+from .pictures import Area, Areas, Page, Picture, Source, Sources, as_area, list_pages, one_page
 from .results import Discovery, Instance, Network
 from .runner import Progress, running
 from .stages import Engine, KnownFeatures, Prepared
@@ -84,7 +84,7 @@ def _views(
     for number, (name, given) in enumerate(models.items()):
         for view in given if isinstance(given, Sequence) and not isinstance(given, str) else [given]:
             if isinstance(view, View):
-                pages.append(replace(one_page("a view", view.image), region=view.area))
+                pages.append(replace(one_page("a view", view.image), region=as_area(view.area)))
             else:
                 pages += list_pages(view)
         if len(pages) == len(objects):

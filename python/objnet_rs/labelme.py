@@ -7,7 +7,8 @@ import base64
 import io
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Any
@@ -40,17 +41,21 @@ def shape(label: str, kind: str, points: Points, group: int) -> Shape:
 
 
 def files(
-    pictures: Sequence[Picture], shapes: Sequence[list[Shape]], folder: Path
+    pictures: Sequence[Picture],
+    shapes: Sequence[list[Shape]],
+    folder: Path,
+    flags: Mapping[int, object] | None = None,
 ) -> Iterator[tuple[str, bytes]]:
     """A file in `folder` for each picture. One that LabelMe could not open by path is embedded."""
-    for picture, stem, own in zip(pictures, drawing.stems(pictures), shapes, strict=True):
-        path = picture.source if isinstance(picture.source, str) and picture.page == 0 else None
+    for image, (picture, stem, own) in enumerate(zip(pictures, drawing.stems(pictures), shapes, strict=True)):
+        pixels, path = picture.locate()
+        path = path if picture.page == 0 else None
         document: dict[str, Any] = {
             "version": VERSION,
-            "flags": {},
+            "flags": (flags or {}).get(image, {}),
             "shapes": own,
             "imagePath": os.path.relpath(Path(path).resolve(), folder.resolve()) if path else f"{stem}.png",
-            "imageData": None if path else base64.b64encode(drawing.encode(picture.read(), ".png")).decode(),
+            "imageData": None if path else base64.b64encode(drawing.encode(pixels, ".png")).decode(),
             "imageWidth": picture.size[0],
             "imageHeight": picture.size[1],
         }
@@ -71,31 +76,43 @@ def read(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: not a LabelMe file ({type(error).__name__}: {error})") from None
 
 
-def spread(found: Discovery, document: dict[str, Any]) -> tuple[list[list[Shape]], list[str]]:
+def spread(found: Discovery, documents: Sequence[dict[str, Any]]) -> tuple[list[list[Shape]], list[str]]:
     """The shapes of each picture, and the labels of those that lay on no copy and stay as they were."""
-    image = _picture_of(found, document)
     shapes: list[list[Shape]] = [[] for _ in found.pictures]
-    hosts = [_host(found, image, each) for each in document["shapes"]]
-    strays = [each for each, host in zip(document["shapes"], hosts, strict=True) if host is None]
-    shapes[image] += strays
-    numbers, groups = count(1 + max((each.get("group_id") or 0 for each in strays), default=0)), {}
-    drawn = {(host, each["label"]) for each, host in zip(document["shapes"], hosts, strict=True)}
+    hosted: list[tuple[Shape, tuple[int, int]]] = []
+    for document in documents:
+        image = _picture_of(found, document)
+        for each in document["shapes"]:
+            if host := _host(found, image, each):
+                hosted.append((each, host))
+            else:
+                shapes[image].append(each)
+    strays = [each for own in shapes for each in own]
+    numbers = count(1 + max((each.get("group_id") or 0 for each in strays), default=0))
+    groups: dict[Instance, int] = defaultdict(numbers.__next__)
+    for target, each in _on_every_copy(found, hosted):
+        shapes[target.image].append({**each, "group_id": groups[target]})
+    return shapes, [each["label"] for each in strays]
+
+
+def _on_every_copy(
+    found: Discovery, hosted: list[tuple[Shape, tuple[int, int]]]
+) -> Iterator[tuple[Instance, Shape]]:
+    """A label that the user drew on several copies is kept on each, and spread from the first."""
+    drawn = {(host, each["label"]) for each, host in hosted}
     first_host: dict[tuple[int, str], int] = {}
-    for each, host in zip(document["shapes"], hosts, strict=True):
-        if host is None:
-            continue
-        number, source = host
+    for each, (number, source) in hosted:
         instances = found.networks[number].instances
-        # A label that the user drew on several copies is kept on each, and spread from the first.
         spreads = first_host.setdefault((number, each["label"]), source) == source
         for copy, target in enumerate(instances):
             is_wanted = spreads and ((number, copy), each["label"]) not in drawn
-            carried = each if copy == source else is_wanted and _carried(each, instances[source], target)
-            if carried:
-                if (number, copy) not in groups:
-                    groups[number, copy] = next(numbers)
-                shapes[target.image].append({**carried, "group_id": groups[number, copy]})
-    return shapes, [each["label"] for each in strays]
+            if carried := each if copy == source else is_wanted and _carried(each, instances[source], target):
+                yield target, carried
+
+
+def flags(found: Discovery, documents: Sequence[dict[str, Any]]) -> dict[int, object]:
+    """The flags of each annotated picture, which belong to it alone."""
+    return {_picture_of(found, document): document.get("flags") or {} for document in documents}
 
 
 def _picture_of(found: Discovery, document: dict[str, Any]) -> int:

@@ -1,7 +1,8 @@
 """Writing files so that nothing is lost.
 
 A manifest in each output folder lists the digest of every file that we wrote there. Only those
-are ever replaced, and only while unedited. New files are staged in full before any is renamed.
+are ever replaced, by the same job, and only while unedited. New files are staged in full before any
+is renamed.
 """
 
 import hashlib
@@ -13,6 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from . import checks
 from .errors import OutputError
 
 MANIFEST = ".objnet-files.json"
@@ -49,7 +51,7 @@ def stems(paths: Sequence[tuple[str | None, int]]) -> list[str]:
 
 def check(folder: str | os.PathLike[str], names: Iterable[str] = (), inputs: Iterable[object] = ()) -> None:
     """Refuses, before any work, a folder in which `names` could not be written."""
-    folder = Path(folder)
+    folder = checks.path("folder", folder)
     with blaming(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -66,12 +68,16 @@ def write(
 
     `inputs` are paths that must survive.
     """
-    folder, protected = Path(folder), _real_paths(inputs)
+    folder, protected = checks.path("folder", folder), _real_paths(inputs)
     check(folder)
     with blaming(folder), tempfile.TemporaryDirectory(prefix=".objnet-", dir=folder) as staging:
         new = {name: _stage(Path(staging, name), content) for name, content in files}
         old = _read_manifest(folder)
         _refuse_foreign(folder, new, old, protected)
+        for name in (
+            name for name in new if name in old and old[name][0] != job and (folder / name).exists()
+        ):
+            raise OutputError(f"{folder / name} is another command's output; choose another folder")
         either = {name: (job, [digest, *old.get(name, (job, []))[1]]) for name, digest in new.items()}
         _write_manifest(folder, Path(staging), old | either)
         for name in new:

@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -24,6 +25,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 
 #: In a folder, a file with one of these endings must be a picture; any other may be.
 SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic", ".heif", ".gif"}
+#: Lone pixels are hot if no two neighbours reach this share of their level.
+HOT_SHARE = 0.25
 #: What transparent pixels become, whatever they held.
 BLANK_LEVEL = 128
 
@@ -45,15 +48,19 @@ class Picture:
 
     def read(self) -> Pixels:
         """Its pixels again, as (H, W, 3) RGB; `PictureError` if the file has moved or changed."""
+        return self.locate()[0]
+
+    def locate(self) -> tuple[Pixels, str | None]:
+        """As `read`, with the file that they came from."""
         if isinstance(self.source, np.ndarray):
-            return self.source
+            return self.source, None
         places = [place for place in (self.source, self.path) if place and Path(place).is_file()]
         if not places:
             gone = f"{self.source}: the photo has moved" if self.source else "a picture came from no file"
             raise PictureError(f"{gone}; name it again with load(folder, images=...) or --photos")
         for place in dict.fromkeys(places):
             if digest_of(pixels := Page(place, self.page).read().pixels) == self.digest:
-                return pixels
+                return pixels, place
         raise PictureError(f"{places[0]}: the photo has changed since this result was made")
 
 
@@ -138,7 +145,7 @@ def one_page(name: str, image: Source) -> Page:
     """The picture of an argument that takes exactly one."""
     pages = list_pages([image])
     if len(pages) > 1:
-        raise InputError(f"{name} must be one picture, and {pages[0].path} begins a list of {len(pages)}")
+        raise InputError(f"{image}: {name} must be one picture, and this holds {len(pages)}")
     return pages[0]
 
 
@@ -185,7 +192,9 @@ def _folder(folder: Path) -> list[str]:
             f for f in sorted(folder.iterdir()) if f.name[0] != "." and f.name not in ours and f.is_file()
         ]
     if not (found := list(_pictures_among(files))):
-        raise PictureError(f"{folder}: the folder holds no picture")
+        raise PictureError(
+            f"{folder}: the folder holds no picture" + " but objnet's own outputs" * bool(ours)
+        )
     return found
 
 
@@ -203,11 +212,17 @@ def _pictures_among(files: list[Path]) -> Iterator[str]:
 
 def areas_for(name: str, areas: Areas, count: int) -> list[Area | None]:
     """The area of each of `count` pictures."""
-    if not isinstance(areas, list):
+    if not isinstance(areas := as_area(areas), list):
         return [areas] * count
     if len(areas) != count:
         raise InputError(f"{name} must be one area, or a list of one for each of the {count} pictures")
-    return areas
+    return [as_area(area) for area in areas]
+
+
+def as_area(given: Any) -> Any:
+    """A box as a tuple, though it came as a list or an array; anything else as it is."""
+    is_row = isinstance(given, list) or (isinstance(given, np.ndarray) and given.ndim == 1)
+    return tuple(given) if is_row and len(given) and all(isinstance(x, Real) for x in given) else given
 
 
 def _mask_of(area: Area, size: tuple[int, int]) -> Mask:
@@ -215,8 +230,10 @@ def _mask_of(area: Area, size: tuple[int, int]) -> Mask:
         box = checks.array("a box", area, (4,), np.float64)
         x, y = np.arange(size[0]) - box[0] + 0.5, np.arange(size[1])[:, None] - box[1] + 0.5
         mask: Mask = (x > 0) & (x <= box[2]) & (y > 0) & (y <= box[3])
-        if not mask.any():
-            raise InputError(f"the box {area} holds no pixel of a picture of {size[0]} x {size[1]} px")
+        if np.count_nonzero(mask) <= 1:
+            raise InputError(
+                f"the box {area}, in pixels, holds nothing of a picture of {size[0]} x {size[1]}"
+            )
         return mask
     loaded = one_page("a mask", area).read()
     if loaded.picture.size != size:
@@ -249,13 +266,22 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
     """Deeper data rarely fills its type, as with 12 bits stored in 16, so its own range is used."""
     if array.dtype == np.uint8:
         return array
-    low, high = min(float(array.min()), 0.0), float(array.max())
-    if not np.isfinite(high - low):
+    low = min(float(array.min()), 0.0)
+    if not np.isfinite(float(array.max()) - low):
         raise ValueError("it holds NaN or infinity")
+    high = _brightest(array)
     white = 2.0 ** int(high).bit_length() - 1 if high >= 128 else high
     if array.dtype.kind == "f" and 0.5 <= high <= 1:
         white = 1.0
     levels = np.empty(array.shape, np.uint8)
     for row, out in zip(array, levels, strict=True):  # A row at a time, to spare memory.
-        out[...] = np.rint((row.astype(np.float64) - low) / (max(white, high) - low or 1) * 255)
+        out[...] = np.rint((row.astype(np.float64) - low) / (max(white, high) - low or 1) * 255).clip(0, 255)
     return levels
+
+
+def _brightest(array: NDArray[Any]) -> float:
+    """The greatest level, but for a sensor's hot pixels and lines, which would leave the rest black."""
+    if min(array.shape[:2]) < 2:
+        return float(array.max())
+    solid, peak = float(np.minimum(array[1:, 1:], array[:-1, :-1]).max()), float(array.max())
+    return solid if 0 < solid < HOT_SHARE * peak else peak

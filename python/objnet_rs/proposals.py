@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from . import blas, checks
 from . import boxes as methods
+from .deep import MODELS
 from .descriptors import Descriptor, Features, describe
 from .errors import InputError
 from .opencv import cv2
@@ -58,6 +59,8 @@ class Proposer:
         checks.choice("method", self.method, methods.METHODS)
         checks.choice("descriptor", self.descriptor, get_args(Descriptor))
         checks.integer("count", self.count, 1, MAX_COUNT)
+        if self.model is not None and checks.path("model", self.model) and self.descriptor not in MODELS:
+            raise InputError(f"a model needs the descriptor {' or '.join(MODELS)}, not {self.descriptor}")
 
     def run(self, page: Page, seed: int, threads: int, given: Floats | None = None) -> Proposals:
         """Finds boxes, unless they are `given`, and describes them."""

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import _core, drawing, outputs
+from . import _core, checks, drawing, outputs
 from .coco import to_coco
 from .errors import ResultError
 from .pictures import Picture, Sources, list_pages
@@ -81,7 +81,9 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
     Raises:
         ResultError: The result is missing, damaged, or from a newer release.
     """
-    path = Path(folder, RESULT) if Path(folder).is_dir() else Path(folder)
+    path = Path(folder, RESULT) if checks.path("folder", folder).is_dir() else Path(folder)
+    if path.name == RESULT and not path.exists() and (inner := next(path.parent.glob(f"*/{RESULT}"), None)):
+        raise ResultError(f"{path.parent} is not a result itself; name one inside it, such as {inner.parent}")
     given = [] if images is None else [page.read().picture for page in list_pages(images)]
     try:
         return _restore(path, {picture.digest: picture for picture in given})

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from ..pictures import Area, Areas
     from ..results import Discovery
 
-_BOX = r"-?[\d.]+(?:,-?[\d.]+){3}"
+_NUMBERS = r"-?[\d.]+(?:,\s*-?[\d.]+)+"
 
 
 def demo(output: Output = DEFAULT_OUTPUT, seed: Seed = 0) -> None:
@@ -170,7 +170,7 @@ def _show(found: "Discovery", output: Path, as_json: bool) -> None:
 
 
 def _area(text: str) -> "Area":
-    if not re.fullmatch(_BOX, text):
+    if not re.fullmatch(_NUMBERS, text):
         return text
     try:
         x, y, width, height = map(float, text.split(","))

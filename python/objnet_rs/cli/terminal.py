@@ -92,8 +92,10 @@ def print_sets(found: "Discovery") -> None:
         print_table(["Set", "Copies", "Pictures", "Mirrored", "Score"], rows)
     else:
         Console().print(plain(f"Nothing found: {found.reason}."), soft_wrap=True)
-    for a, b in found.scenes[:MAX_ROWS]:
-        say(f"{found.pictures[a].path} and {found.pictures[b].path} show the same scene.")
+    if found.scenes:
+        a, b = (found.pictures[image].path for image in found.scenes[0])
+        others = f", and so do {len(found.scenes) - 1} more pairs" * (len(found.scenes) > 1)
+        say(f"{a} and {b} show the same scene{others}.")
 
 
 class Stages:

@@ -17,7 +17,7 @@ Folder = Annotated[
 
 def label(
     result: Result,
-    labels: Annotated[Path, Argument(help="A LabelMe file that annotates one copy.")],
+    labels: Annotated[list[Path], Argument(help="LabelMe files that annotate one copy of each object.")],
     output: Folder = None,
     photos: MovedPhotos = None,
 ) -> None:
@@ -26,9 +26,10 @@ def label(
     from . import terminal
 
     found, folder = storage.load(result, images=photos), output or _inside(result, "labelled")
-    shapes, strays = labelme.spread(found, labelme.read(labels))
-    inputs = [labels, *(each.source for each in found.pictures)]
-    outputs.write(folder, "label", labelme.files(found.pictures, shapes, folder), inputs)
+    documents = [labelme.read(path) for path in dict.fromkeys(labels)]
+    shapes, strays = labelme.spread(found, documents)
+    files = labelme.files(found.pictures, shapes, folder, labelme.flags(found, documents))
+    outputs.write(folder, "label", files, [*labels, *(each.source for each in found.pictures)])
     for name in strays:
         terminal.say(f"The shape {name!r} lies on no copy, and is kept only where it was drawn.")
     terminal.say(f"Wrote {sum(map(len, shapes))} shapes to {folder}.")
@@ -59,10 +60,12 @@ def compare(
     outputs.write(folder, "compare", files, [each.source for each in found.pictures])
     if as_json:
         terminal.print_json(rows)
-    else:
+    elif rows:
         ranked = sorted((list(row.values()) for row in rows), key=lambda row: -float(str(row[-1])))
         terminal.print_table(["Set", "Copy", "File", "x", "y", "Difference"], ranked)
-    terminal.say(f"{folder} has a picture for each set.")
+    if any(len(network.instances) == 2 for network in found.networks):
+        terminal.say("A set of two shows where they differ, but not which is the odd one.")
+    terminal.say(f"{folder} has a picture for each set." if rows else "The result has no set to compare.")
 
 
 def export(
