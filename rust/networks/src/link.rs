@@ -98,6 +98,23 @@ impl Link {
         Some(quantile(along(), 1.0 - STRAYS)? - quantile(along(), STRAYS)?)
     }
 
+    /// Its seams, and where the head's object must end if it is no longer than the shift. Past that,
+    /// a neighbour in a row would match as well as the object does.
+    pub fn fences(&self) -> Vec<Seam> {
+        let fence = |shift: Vec2| {
+            let (outward, corners) = (shift.normalize(), self.ends[0].hull.corners());
+            let along = || corners.iter().map(|&corner| outward.dot(corner));
+            let (near, far) = (along().fold(f32::MAX, f32::min), along().fold(f32::MIN, f32::max));
+            Seam { outward, offset: far.max(near + shift.length()) }
+        };
+        self.shift
+            .into_iter()
+            .flat_map(|shift| [shift, -shift])
+            .map(fence)
+            .chain(self.seams.iter().copied())
+            .collect()
+    }
+
     /// The grip of its better matches.
     pub fn grip(&self) -> f32 {
         quantile(self.matches.iter().map(Match::grip), 0.75).unwrap_or(0.0)

@@ -10,7 +10,7 @@ use crate::Context;
 use crate::claims::{Claims, Owner};
 use crate::footprint::Footprint;
 use crate::hints::{Hint, Pool};
-use crate::link::{Link, misfit};
+use crate::link::{Link, Seam, misfit};
 use crate::reliability::is_reliable;
 use crate::set::{Copy, MARGIN, Set};
 use crate::variant::is_variant;
@@ -104,7 +104,7 @@ impl Territory for Confines<'_> {
             self.search.bounds.contains(head)
         };
         is_near
-            && founder.seams.iter().all(|seam| seam.beyond(head) <= 0.0)
+            && self.search.fences.iter().all(|seam| seam.beyond(head) <= 0.0)
             && self.claims.owner(founder.pictures[0], head).is_none_or(|owner| owner == self.search.frame)
             && self.claims.owner(self.picture, guess.tail.centre).is_none()
     }
@@ -125,6 +125,7 @@ struct Search<'a> {
     context: Context<'a>,
     lattice: Lattice,
     bounds: Bounds,
+    fences: Vec<Seam>,
     centre: Vec2,
     /// Sites of the lattice at which the founder matched firmly.
     landmarks: Vec<Region>,
@@ -161,6 +162,7 @@ impl<'a> Search<'a> {
             context,
             lattice,
             bounds,
+            fences: founder.fences(),
             centre: object.centroid(),
             landmarks,
             refused: Vec::new(),
