@@ -19,10 +19,11 @@ from .pictures import Pixels
 Floats: TypeAlias = NDArray[np.float32]
 Descriptors: TypeAlias = NDArray[np.int8]
 
-#: A picture up to this many pixels is searched at full size: small ones need the fine end.
-FULL_SIZE_PIXELS = 100_000
-#: Larger ones are reduced, but to no less than this scale, which still seeds 32 px copies.
-COARSE_SCALE = 0.5
+#: A picture is reduced toward this many pixels: growing needs only a few seeds.
+SEARCHED_PIXELS = 100_000
+#: Within these scales. The least still seeds 32 px copies. SIFT doubles its input, so past the
+#: greatest it finds little but noise.
+SCALES = (0.5, 0.85)
 #: A larger picture is searched in tiles of up to this side: SIFT takes 250 bytes for each pixel.
 TILE_SIDE = 900
 MAX_TILES_AT_ONCE = 4
@@ -89,7 +90,7 @@ def extract(
 def _tiles(pixels: Pixels, coarse: bool) -> Iterator[_Tile]:
     """Overlapping tiles of ever smaller grey pictures, until one tile holds the whole."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    scale = np.clip((FULL_SIZE_PIXELS / grey.size) ** 0.5, COARSE_SCALE, 1) if coarse else 1
+    scale = np.clip((SEARCHED_PIXELS / grey.size) ** 0.5, *SCALES) if coarse else 1
     radii = (0.0, 0.0)
     while radii[1] < np.inf:
         size = [max(round(side * scale), 1) for side in grey.shape[::-1]]
