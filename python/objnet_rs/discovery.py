@@ -6,7 +6,7 @@ from concurrent.futures import Executor
 from .cache import Cache
 from .parameters import Parameters, Preset, resolve
 from .pictures import Areas, Sources, list_pages
-from .pipeline import Pipeline
+from .pipeline import Pipeline, is_handful
 from .results import Discovery
 from .runner import Progress, running
 from .stages import Engine
@@ -50,6 +50,6 @@ def discover(
     parameters, pages = resolve(preset, strictness, mirrored, colour), list_pages(images, region, ignore)
     with running(seed, threads, progress, executor) as runner:
         # A handful of pictures is done before a cache could repay its writing.
-        folder = cache if len(pages) > parameters.all_pairs_up_to else None
+        folder = None if is_handful(pages) else cache
         engine = Engine(parameters, runner.seed, runner.workers)
         return Pipeline(engine, runner, Cache(folder, parameters, runner.seed)).run(pages)

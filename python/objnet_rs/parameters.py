@@ -9,6 +9,8 @@ from .errors import InputError
 Detector = Literal["dog", "mser", "harris"]
 Preset = Literal["default", "paper", "pair", "views"]
 
+#: More pictures than this are a collection: every pair would cost more than all the features do.
+HANDFUL = 8
 #: The factor on `min_evidence` at a strictness of 1; at 0 it is the inverse.
 STRICTEST_FACTOR = 4.0
 
@@ -30,7 +32,7 @@ class Parameters:
     #: Whether seeds are chosen and ordered by correspondence clustering.
     cluster_seeds: bool = False
     #: Up to this many pictures, every pair is grown; beyond, an index chooses the pairs.
-    all_pairs_up_to: int = 8
+    all_pairs_up_to: int = HANDFUL
     #: Whether mirror images count as copies.
     mirrored: bool = True
     #: Whether one design in two colours is two objects.

@@ -13,6 +13,7 @@ from . import _core, storage
 from .cache import Cache
 from .conversion import disjoint, renumbered
 from .indexing import choose_pairs
+from .parameters import HANDFUL
 from .pictures import Page, Picture
 from .results import Discovery, Network
 from .runner import Runner
@@ -27,7 +28,7 @@ Part = dict[Pair, list[int]]
 MIN_FEATURES = 10
 #: Sub-problems in one task; they share a picture, which is then read once.
 PAIRS_PER_TASK = 6
-#: The pictures of a small run stay in memory between stages, up to this many pixels in all.
+#: A handful of pictures stays in memory between stages, up to this many pixels in all.
 MAX_KEPT_PIXELS = 100_000_000
 
 
@@ -58,9 +59,6 @@ class Pipeline:
             reason=None if networks else _why_nothing(distinct, solutions, bool(scenes)),
         )
 
-    def _is_small(self, pictures: Sequence[object]) -> bool:
-        return len(pictures) <= self.engine.parameters.all_pairs_up_to
-
     def _prepare(self, pages: Sequence[Page]) -> list[Prepared]:
         marks = [page.fingerprint() if self.cache else "" for page in pages]
         done = {
@@ -69,7 +67,7 @@ class Pipeline:
             if (entry := self.cache.get("prepare", mark))
         }
         todo, kept = [k for k in range(len(pages)) if k not in done], 0
-        task = partial(self.engine.prepare, keep=self._is_small(pages))
+        task = partial(self.engine.prepare, keep=is_handful(pages))
         for number, each in self.runner.completed("prepare", task, [pages[k] for k in todo], len(todo)):
             kept += each.picture.size[0] * each.picture.size[1]
             done[todo[number]] = each if kept <= MAX_KEPT_PIXELS else replace(each, pyramid=None)
@@ -81,7 +79,7 @@ class Pipeline:
 
     def _pairs(self, pictures: list[Prepared]) -> list[Pair]:
         within = [(k, k) for k in range(len(pictures))]
-        if self._is_small(pictures):
+        if len(pictures) <= self.engine.parameters.all_pairs_up_to:
             return sorted([*within, *combinations(range(len(pictures)), 2)])
         key = ("pairs", [each.key for each in pictures])
         if (entry := self.cache.get(*key)) is None:
@@ -91,7 +89,7 @@ class Pipeline:
 
     def _grow(self, pictures: list[Prepared], pairs: list[Pair]) -> Solutions:
         def keep(pair: Pair, solution: _core.Solution) -> None:
-            clusters = range(len(solution)) if self._is_small(pictures) else solution.notable_clusters()
+            clusters = range(len(solution)) if is_handful(pictures) else solution.notable_clusters()
             solutions[pair] = solution.restricted(pair, clusters)
 
         solutions: Solutions = {}
@@ -148,7 +146,7 @@ class Pipeline:
         return networks if len(parts) == 1 else disjoint(networks), scenes
 
     def _parts(self, pictures: list[Prepared], solutions: Solutions) -> list[Part]:
-        if self._is_small(pictures):
+        if is_handful(pictures):
             return [{pair: list(range(len(solution))) for pair, solution in solutions.items()}]
         pairs, parts = list(solutions), dict[tuple[int, ...], Part]()
         for clusters in _core.independent_parts(self.engine.workers, list(solutions.values())):
@@ -167,6 +165,11 @@ class Pipeline:
                 yield 0, task(next(iter(jobs)), report)
         else:
             yield from self.runner.completed(name, task, jobs, count)
+
+
+def is_handful(pictures: Sequence[object]) -> bool:
+    """Whether so few pictures are held in memory and assembled together."""
+    return len(pictures) <= HANDFUL
 
 
 def _restored(page: Page, facts: list[Any], arrays: Mapping[str, NDArray[Any]]) -> Prepared:
