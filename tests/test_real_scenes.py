@@ -173,6 +173,17 @@ def test_piled_instances_never_overlap():
     assert sum(each.mask.astype(int) for network in found.networks for each in network.instances).max() == 1
 
 
+def test_a_bottle_is_one_object_though_only_its_neck_and_label_match():
+    scene, random = stage(size=(400, 500)), np.random.default_rng(0)
+    for k in range(2):
+        bottle = np.vstack([design(1, (180, 110)), design(20 + k, (180, 70)), design(2, (180, 200))])
+        bottle[110:180] = cv2.GaussianBlur(bottle[110:180], (0, 0), 9)
+        glints = 90 * cv2.GaussianBlur(random.normal(size=bottle.shape[:2]), (0, 0), 3)[..., None]
+        bottle[..., :3] = (bottle[..., :3] + glints).clip(0, 255)
+        scene.paste(bottle, 0, (130 + 130 * k, 250), 250)
+    assert_exact(discover(scene), scene, iou=0.75)
+
+
 def test_a_bent_copy_is_mapped_closely():
     scene = stage()
     y, x = np.indices((240, 180), np.float32)

@@ -18,6 +18,8 @@ const MIN_EXCESS: f32 = 0.25;
 const TOUCHING: f32 = 0.65;
 /// Their link cannot span two objects, so it ranks as if this much stronger.
 const PERIOD_PRIORITY: f32 = 1.5;
+/// A loose shift may join two flavours, so it ranks as if weaker by this share.
+const LOOSE_DISCOUNT: f32 = 0.2;
 
 /// A guess at a match from a set's frame into a picture.
 #[derive(Clone, Copy, Debug)]
@@ -49,9 +51,6 @@ impl<'a> Pool<'a> {
         solutions: &'a [&'a Solution],
         context: Context,
     ) -> Self {
-        let priority = |link: &Link| {
-            link.evidence * if link.tightness() >= Some(TOUCHING) { PERIOD_PRIORITY } else { 1.0 }
-        };
         links.sort_by_cached_key(|link| {
             (scenes.binary_search(&link.pair()).is_ok(), std::cmp::Reverse(priority(link).to_bits()))
         });
@@ -128,6 +127,12 @@ impl<'a> Pool<'a> {
         }
         hints
     }
+}
+
+fn priority(link: &Link) -> f32 {
+    let for_period = if link.tightness() >= Some(TOUCHING) { PERIOD_PRIORITY } else { 1.0 };
+    let discount = if link.shift.is_some() { LOOSE_DISCOUNT * link.looseness() } else { 0.0 };
+    link.evidence * for_period * (1.0 - discount)
 }
 
 fn from_end(pictures: [usize; 2], regions: RegionMatch, end: usize) -> Hint {

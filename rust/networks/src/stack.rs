@@ -12,8 +12,8 @@ use crate::link::Link;
 use crate::rails::Bands;
 use crate::set::Set;
 
-/// The least `Link::looseness` of a set that has such pieces.
-const MIN_LOOSENESS: f32 = 0.3;
+/// The least `Link::looseness` of a set and of its piece.
+const MIN_LOOSENESS: f32 = 0.5;
 /// The widest gap between a copy's matches and a piece, in sizes of those matches.
 const MAX_GAP: f32 = 1.0;
 /// How far a piece may lie to one side of its copy, and its shift differ from theirs, in shifts.
@@ -24,9 +24,8 @@ const RAIL_PROBES: usize = 8;
 
 /// Whether `link` joins a further piece of two `copies` of `set`.
 pub fn is_stacked(link: &Link, set: &Set, copies: [Owner; 2], context: Context) -> bool {
-    let Some(shift) = link.shift.filter(|_| set.looseness >= MIN_LOOSENESS && !set.is_crowd()) else {
-        return false;
-    };
+    let is_loose = || set.looseness.min(link.looseness()) >= MIN_LOOSENESS;
+    let Some(shift) = link.shift.filter(|_| !set.is_crowd() && is_loose()) else { return false };
     let copies = copies.map(|owner| &set.copies[owner.copy as usize]);
     let [from, to] = copies.map(|copy| copy.warp.picture_from_frame(set.copies[0].place.centroid()));
     let adjoins = |end: usize| {
