@@ -232,6 +232,13 @@ def test_strictness_drops_the_weakest_sets_first():
     assert len(objnet.discover(scene.pictures, strictness=1).networks) == 1
 
 
+def test_specks_in_the_dark_are_no_objects():
+    picture = np.full((320, 480, 3), 8, np.uint8)
+    for centre in [(60, 200), (250, 90), (400, 240)]:
+        cv2.ellipse(picture, (centre, (5, 9), 30), (250, 240, 200), cv2.FILLED, cv2.LINE_AA)
+    assert objnet.discover(picture, strictness=0).networks == ()
+
+
 @pytest.mark.parametrize("kind", ["text", "bricks", "noise", "checkerboard"])
 def test_textures_give_an_answer_that_a_person_would_accept(kind):
     found = objnet.discover(scenes.texture(kind))

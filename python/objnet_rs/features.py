@@ -23,7 +23,7 @@ Descriptors: TypeAlias = NDArray[np.int8]
 SEARCHED_PIXELS = 100_000
 #: Within these scales. The least still seeds 32 px copies. SIFT doubles its input, so past the
 #: greatest it finds little but noise.
-SCALES = (0.5, 0.85)
+SCALES = (0.5, 0.75)
 #: A larger picture is searched in tiles of up to this side: SIFT takes 250 bytes for each pixel.
 TILE_SIDE = 900
 MAX_TILES_AT_ONCE = 4

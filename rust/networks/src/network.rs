@@ -18,6 +18,8 @@ use crate::warp::Warp;
 
 /// A copy is a piece of another if this share of it lies inside the other's mask.
 const MIN_ENCLOSED: f32 = 0.6;
+/// A mask of fewer pixels than one patch has is a speck, which matches any other.
+const MIN_AREA: usize = 200;
 /// Pixels across a bucket of the index of masks.
 const BUCKET: f32 = 64.0;
 /// The evidence that scores one half.
@@ -154,7 +156,7 @@ pub(crate) fn score(evidence: f32) -> f32 {
 fn network(set: &Set, masks: Vec<Option<Mask>>, links: &[([usize; 2], &Link)]) -> Option<Network> {
     let (mut instances, mut kept, mut instance_of) = (Vec::new(), Vec::new(), Vec::new());
     for (copy, mask) in set.copies.iter().zip(masks) {
-        let mask = mask.and_then(|mask| mask.trimmed());
+        let mask = mask.and_then(|mask| mask.trimmed()).filter(|mask| mask.area() >= MIN_AREA);
         instance_of.push(mask.is_some().then_some(instances.len()));
         kept.extend(mask.is_some().then_some(copy));
         let (picture, score, mirrored) = (copy.picture, score(copy.evidence), copy.is_mirrored());
