@@ -24,7 +24,7 @@ def timed(call: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
 
 
 def saved(picture: NDArray[np.uint8], path: Path) -> Path:
-    Image.fromarray(picture).save(path, quality=92)
+    Image.fromarray(picture).save(path, "JPEG", quality=92)
     return path
 
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 import objnet_rs as objnet
 import opencv_baseline
-from common import print_table, timed
+from common import print_table, saved, timed
 from objnet_rs import scenes
 from objnet_rs.pictures import list_sources
 
@@ -35,7 +34,7 @@ def generated(folder: Path, seeds: range) -> Iterator[tuple[str, Cases]]:
         cases = []
         for seed in seeds:
             (path := folder / name / str(seed) / "scene-1.png").parent.mkdir(parents=True)
-            Image.fromarray((scene := draw(seed)).pictures[0]).save(path, "JPEG", quality=92)
+            saved((scene := draw(seed)).pictures[0], path)
             cases.append((str(path), scene.to_coco()))
         yield name, cases
 

@@ -74,10 +74,9 @@ def write(
         new = {name: _stage(Path(staging, name), content) for name, content in files}
         old = _read_manifest(folder)
         _refuse_foreign(folder, new, old, protected)
-        for name in (
-            name for name in new if name in old and old[name][0] != job and (folder / name).exists()
-        ):
-            raise OutputError(f"{folder / name} is another command's output; choose another folder")
+        for name in new:
+            if name in old and old[name][0] != job and (folder / name).exists():
+                raise OutputError(f"{folder / name} is another command's output; choose another folder")
         either = {name: (job, [digest, *old.get(name, (job, []))[1]]) for name, digest in new.items()}
         _write_manifest(folder, Path(staging), old | either)
         for name in new:

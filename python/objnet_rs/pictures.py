@@ -266,10 +266,10 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
     """Deeper data rarely fills its type, as with 12 bits stored in 16, so its own range is used."""
     if array.dtype == np.uint8:
         return array
-    low = min(float(array.min()), 0.0)
-    if not np.isfinite(float(array.max()) - low):
+    low, peak = min(float(array.min()), 0.0), float(array.max())
+    if not np.isfinite(peak - low):
         raise ValueError("it holds NaN or infinity")
-    high = _brightest(array)
+    high = _brightest(array, peak)
     white = 2.0 ** int(high).bit_length() - 1 if high >= 128 else high
     if array.dtype.kind == "f" and 0.5 <= high <= 1:
         white = 1.0
@@ -279,9 +279,9 @@ def _to_bytes(array: NDArray[Any]) -> Pixels:
     return levels
 
 
-def _brightest(array: NDArray[Any]) -> float:
+def _brightest(array: NDArray[Any], peak: float) -> float:
     """The greatest level, but for a sensor's hot pixels and lines, which would leave the rest black."""
     if min(array.shape[:2]) < 2:
-        return float(array.max())
-    solid, peak = float(np.minimum(array[1:, 1:], array[:-1, :-1]).max()), float(array.max())
+        return peak
+    solid = float(np.minimum(array[1:, 1:], array[:-1, :-1]).max())
     return solid if 0 < solid < HOT_SHARE * peak else peak

@@ -59,7 +59,10 @@ class Proposer:
         checks.choice("method", self.method, methods.METHODS)
         checks.choice("descriptor", self.descriptor, get_args(Descriptor))
         checks.integer("count", self.count, 1, MAX_COUNT)
-        if self.model is not None and checks.path("model", self.model) and self.descriptor not in MODELS:
+        if self.model is None:
+            return
+        checks.path("model", self.model)
+        if self.descriptor not in MODELS:
             raise InputError(f"a model needs the descriptor {' or '.join(MODELS)}, not {self.descriptor}")
 
     def run(self, page: Page, seed: int, threads: int, given: Floats | None = None) -> Proposals:

@@ -36,16 +36,18 @@ const MAX_RESTARTS: usize = 3;
 pub fn complete(
     set: &mut Set,
     mut founder: Link,
+    family: usize,
     pool: &Pool,
     claims: &mut Claims,
     context: Context,
 ) -> Link {
     restart(set, &mut founder, MIN_TRUE_EARLY, claims);
-    for round in 0..=MAX_RESTARTS {
-        search::gather(set, &founder, usize::MAX, pool, claims, context);
-        if round == MAX_RESTARTS || restart(set, &mut founder, MIN_TRUE_LATE, claims).is_none() {
+    search::gather(set, &founder, family, usize::MAX, pool, claims, context);
+    for _ in 0..MAX_RESTARTS {
+        if restart(set, &mut founder, MIN_TRUE_LATE, claims).is_none() {
             break;
         }
+        search::gather(set, &founder, family, usize::MAX, pool, claims, context);
     }
     // The few that a crowd missed would otherwise found a set of their own.
     search::follow_sweep(set, &founder, sweep(set, claims, context), pool, claims, context);
@@ -59,15 +61,14 @@ fn restart(set: &mut Set, founder: &mut Link, min_true: f32, claims: &mut Claims
     let object = consensus(set);
     let mut truer = founder.filtered(|member| is_on(&object, member))?;
     // Where most copies lie at other angles, the founders stood in a row by chance, and have no seams.
-    truer.seams.retain(|_| set.is_upright());
+    if !set.is_upright() {
+        truer.seams.clear();
+    }
     let is_wrong =
         truer.ends[0].area < min_true * founder.ends[0].area || truer.seams.len() < founder.seams.len();
     let partner = is_wrong.then(|| Copy::at_tail(&truer))??;
     claims.release(set.number);
-    *set = Set {
-        family: set.family,
-        ..Set::new(set.number, &truer, partner, truer.ends[0].hull.clone(), claims)
-    };
+    *set = Set::new(set.number, &truer, partner, truer.ends[0].hull.clone(), claims);
     *founder = truer;
     Some(())
 }

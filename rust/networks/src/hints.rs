@@ -6,6 +6,7 @@ use objnet_growth::{Match, Solution};
 use crate::Context;
 use crate::family::families;
 use crate::link::{EndIndex, Link};
+use crate::scene::is_scene;
 use crate::set::Copy;
 
 /// Pixels across a bucket of the index of seeds.
@@ -37,7 +38,7 @@ pub struct Pool<'a> {
     family_sizes: Vec<usize>,
     pub ends: EndIndex,
     /// The pairs of pictures that show one scene, in order.
-    scenes: &'a [[usize; 2]],
+    pub scenes: &'a [[usize; 2]],
     solutions: &'a [&'a Solution],
     /// For each picture, its seeds' ends as (solution, seed, end).
     seeds: Vec<SpatialGrid<(u32, u32, u8)>>,
@@ -52,7 +53,7 @@ impl<'a> Pool<'a> {
         context: Context,
     ) -> Self {
         links.sort_by_cached_key(|link| {
-            (scenes.binary_search(&link.pair()).is_ok(), std::cmp::Reverse(priority(link).to_bits()))
+            (is_scene(scenes, link.pictures), std::cmp::Reverse(priority(link).to_bits()))
         });
         let ends = EndIndex::new(&links, context.pictures.len());
         let mut seeds = vec![SpatialGrid::new(BUCKET); context.pictures.len()];
@@ -67,11 +68,6 @@ impl<'a> Pool<'a> {
         let families = families(&links, &ends, context.options.min_overlap, context.watch);
         let family_sizes = families.groups().iter().map(Vec::len).collect();
         Self { families: families.labels(), family_sizes, links, ends, scenes, solutions, seeds }
-    }
-
-    /// Whether two pictures show one scene.
-    pub fn is_scene(&self, a: usize, b: usize) -> bool {
-        self.scenes.binary_search(&[a.min(b), a.max(b)]).is_ok()
     }
 
     /// The number of links in the family of link `number`.

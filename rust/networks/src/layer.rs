@@ -121,11 +121,10 @@ impl Layer {
         (strength >= needed || (may_be_crowd() && self.tried_crowds.insert(family))).then_some(())?;
         let partner = Copy::at_tail(&link)
             .filter(|copy| !is_variant(&link, &copy.warp, &link, true, &self.claims, context))?;
-        let mut set =
-            Set { family, ..Set::new(self.sets.len() as u32, &link, partner, extent, &mut self.claims) };
-        search::gather(&mut set, &link, crowd::PROBE, pool, &mut self.claims, context);
+        let mut set = Set::new(self.sets.len() as u32, &link, partner, extent, &mut self.claims);
+        search::gather(&mut set, &link, family, crowd::PROBE, pool, &mut self.claims, context);
         if set.is_crowd() {
-            link = crowd::complete(&mut set, link, pool, &mut self.claims, context);
+            link = crowd::complete(&mut set, link, family, pool, &mut self.claims, context);
         }
         if strength * bonus(crowd_size(&set)) < needed {
             self.claims.release(set.number);

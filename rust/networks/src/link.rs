@@ -149,11 +149,6 @@ impl Link {
         self.seams.len() >= 2
     }
 
-    /// Its pictures, the lower number first.
-    pub fn pair(&self) -> [usize; 2] {
-        [self.pictures[0].min(self.pictures[1]), self.pictures[0].max(self.pictures[1])]
-    }
-
     /// Whether both ends lie in one picture.
     pub fn is_within_a_picture(&self) -> bool {
         self.pictures[0] == self.pictures[1]

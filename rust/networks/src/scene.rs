@@ -23,11 +23,20 @@ const ROUNDS: usize = 3;
 /// Marks the links that are pieces of a scene as composite, and gives each scene's pictures.
 pub fn set_aside(links: &mut [Link], context: Context) -> Vec<[usize; 2]> {
     let mut across: Vec<usize> = (0..links.len()).filter(|&k| !links[k].is_within_a_picture()).collect();
-    across.sort_by_key(|&k| (links[k].pair(), std::cmp::Reverse(links[k].evidence.to_bits())));
-    let pairs = across.chunk_by(|&a, &b| links[a].pair() == links[b].pair());
+    across.sort_by_key(|&k| (pair(links[k].pictures), std::cmp::Reverse(links[k].evidence.to_bits())));
+    let pairs = across.chunk_by(|&a, &b| pair(links[a].pictures) == pair(links[b].pictures));
     let scenes: Vec<Vec<usize>> = pairs.filter_map(|numbers| pieces(numbers, links, context)).collect();
     scenes.iter().flatten().for_each(|&k| links[k].composite = true);
-    scenes.iter().map(|pieces| links[pieces[0]].pair()).collect()
+    scenes.iter().map(|pieces| pair(links[pieces[0]].pictures)).collect()
+}
+
+/// Whether `pictures`, in either order, are among the `scenes` that `set_aside` gave.
+pub fn is_scene(scenes: &[[usize; 2]], pictures: [usize; 2]) -> bool {
+    scenes.binary_search(&pair(pictures)).is_ok()
+}
+
+fn pair([a, b]: [usize; 2]) -> [usize; 2] {
+    [a.min(b), a.max(b)]
 }
 
 /// Those of one pair's links, strongest first, that make up a scene with the first.

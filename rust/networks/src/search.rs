@@ -12,6 +12,7 @@ use crate::footprint::Footprint;
 use crate::hints::{Hint, Pool};
 use crate::link::{Link, Seam, misfit};
 use crate::reliability::is_reliable;
+use crate::scene::is_scene;
 use crate::set::{Copy, MARGIN, Set};
 use crate::variant::is_variant;
 use crate::warp::Warp;
@@ -49,10 +50,11 @@ const RIVAL_EXCESS: f32 = 0.2;
 /// And this many: two small copies on one background share a few that the frame lacks.
 const MIN_RIVAL_LANDMARKS: f32 = 6.0;
 
-/// Adds to `set`, founded on `founder`, the copies that can be reached from it, until it has `enough`.
+/// Adds to `set`, founded on `founder` of `family`, the copies that it leads to, until it has `enough`.
 pub fn gather(
     set: &mut Set,
     founder: &Link,
+    family: usize,
     enough: usize,
     pool: &Pool,
     claims: &mut Claims,
@@ -60,10 +62,9 @@ pub fn gather(
 ) {
     let mut search = Search::new(founder, set.owner(0), 1.0, pool, context);
     let mut asked = 0;
-    while (asked + 1..enough).contains(&set.copies.len()) && !context.watch.is_cancelled() {
+    while asked < set.copies.len() && set.copies.len() < enough && !context.watch.is_cancelled() {
         let is_free = |hint: &Hint| claims.owner(hint.picture, hint.regions.tail.centre).is_none();
-        let hints =
-            set.copies[asked..].par_iter().flat_map_iter(|copy| pool.hints(copy, set.family, is_free));
+        let hints = set.copies[asked..].par_iter().flat_map_iter(|copy| pool.hints(copy, family, is_free));
         let hints = hints.filter_map(|hint| search.settle(hint)).collect();
         asked = set.copies.len();
         search.follow(hints, enough, set, claims);
@@ -92,17 +93,15 @@ struct Confines<'a> {
     search: &'a Search<'a>,
     claims: &'a Claims,
     picture: usize,
+    /// Whether that picture shows the frame's scene, where whatever lies round the frame matches too.
+    is_same_scene: bool,
 }
 
 impl Territory for Confines<'_> {
     fn allows(&self, guess: &RegionMatch) -> bool {
         let (founder, head) = (self.search.founder, guess.head.centre);
-        // In another picture of the same scene, whatever lies round the frame matches too.
-        let is_near = if self.search.pool.is_scene(founder.pictures[0], self.picture) {
-            founder.ends[0].spans(head)
-        } else {
-            self.search.bounds.contains(head)
-        };
+        let is_near =
+            if self.is_same_scene { founder.ends[0].spans(head) } else { self.search.bounds.contains(head) };
         is_near
             && self.search.fences.iter().all(|seam| seam.beyond(head) <= 0.0)
             && self.claims.owner(founder.pictures[0], head).is_none_or(|owner| owner == self.search.frame)
@@ -225,14 +224,14 @@ impl<'a> Search<'a> {
     /// Grows from the hint. Then, for pieces beyond an occluder, from those of `others` that have
     /// its pose, and from wherever the matches so far put the landmarks.
     fn grow(&self, hint: &Hint, others: &[Hint], claims: &Claims) -> Option<Candidate> {
-        let (mut confines, watch) =
-            (Confines { search: self, claims, picture: hint.picture }, self.context.watch);
+        let (pictures, watch) = ([self.founder.pictures[0], hint.picture], self.context.watch);
+        let is_same_scene = is_scene(self.pool.scenes, pictures);
+        let mut confines = Confines { search: self, claims, picture: hint.picture, is_same_scene };
         let stream = u64::from(hint.regions.tail.centre.element_sum().to_bits());
         let mut expansion =
             Expansion::new(self.views(hint.picture), self.lattice, self.context.options.growth, stream);
         expansion.plant_near(&hint.regions, &mut confines);
         expansion.converge(&mut confines, watch);
-        let pictures = [self.founder.pictures[0], hint.picture];
         let first = Link::new(pictures, expansion.cluster().measured(), Vec::new())?;
         let warp = Warp::new(Warp::fit_plane(&first.matches)?, None);
         let kin = others.iter().filter(|other| self.is_same_pose(hint, other)).map(|other| other.regions);

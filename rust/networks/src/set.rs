@@ -60,8 +60,6 @@ impl Copy {
 #[derive(Clone, Debug)]
 pub struct Set {
     pub number: u32,
-    /// That of its founder, whose links nominate further copies.
-    pub family: usize,
     pub copies: Vec<Copy>,
     /// Where the frame's copy was cut from its neighbours.
     pub seams: Vec<Seam>,
@@ -80,7 +78,6 @@ impl Set {
 
         let mut set = Self {
             number,
-            family: 0,
             copies: Vec::new(),
             seams: link.seams.clone(),
             extent,

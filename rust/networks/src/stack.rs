@@ -4,6 +4,8 @@
 //! a shift and lie one above the other are one object, unless a shelf's rail runs between them.
 //! Flat packs need none of this: they match whole, so what is stacked on them is another product.
 
+use std::cell::LazyCell;
+
 use glam::Vec2;
 
 use crate::Context;
@@ -28,9 +30,10 @@ pub fn is_stacked(link: &Link, set: &Set, copies: [Owner; 2], context: Context) 
     let Some(shift) = link.shift.filter(|_| !set.is_crowd() && is_loose()) else { return false };
     let copies = copies.map(|owner| &set.copies[owner.copy as usize]);
     let [from, to] = copies.map(|copy| copy.warp.picture_from_frame(set.copies[0].place.centroid()));
+    let bands = LazyCell::new(|| Bands::new(link, shift));
     let adjoins = |end: usize| {
         let (place, piece) = (&copies[end].place, &link.ends[end]);
-        let (middle, bands) = (place.centroid(), Bands::new(link, shift));
+        let middle = place.centroid();
         let between = |k: usize| Vec2::lerp(middle, piece.centroid(), k as f32 / RAIL_PROBES as f32);
         (piece.centroid() - middle).dot(shift).abs() <= MAX_ASIDE * shift.length_squared()
             && piece.probes().any(|point| place.hull.depth(point) >= -MAX_GAP * place.size())
