@@ -5,7 +5,7 @@
 //! `e + o`, and by `e − o` once one is mirrored: the mirrored search comes free. Products are
 //! formed a tile at a time, and each serves its row and its column.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use ndarray::{Array2, ArrayView2, Axis, concatenate};
 use objnet_watch::Watch;
@@ -74,6 +74,11 @@ struct Candidate {
 struct Shortlist(Vec<Candidate>);
 
 impl Shortlist {
+    /// The least product that could still enter a list of this `length`.
+    fn floor(&self, length: usize, least: f32) -> f32 {
+        self.0.get(length - 1).map_or(least, |worst| worst.product)
+    }
+
     fn offer(&mut self, offer: Candidate, length: usize) {
         let rank = |entry: &Candidate| (-entry.product, entry.other, entry.mirrored);
         let list = &mut self.0;
@@ -118,22 +123,33 @@ impl Search<'_> {
 
     fn scan(&self, top: &(&[u32], Array2<f32>), left: &(&[u32], Array2<f32>), lists: &[Mutex<Shortlist>]) {
         let [even, odd] = products(top.1.view(), left.1.view());
+        let (length, width) = (self.options.partners, left.0.len());
         let least = (1.0 - 0.5 * self.options.max_distance.powi(2)) * DESCRIPTOR_UNIT * DESCRIPTOR_UNIT;
+        // In a texture nearly all are near enough, so each list's own floor spares most of the locks.
+        let floor = |row: u32| lists[row as usize].lock().map_or(least, |list| list.floor(length, least));
         let offer = |owner: u32, candidate| {
-            lists[owner as usize].lock().map(|mut list| list.offer(candidate, self.options.partners))
+            let mut list = lists[owner as usize].lock().unwrap_or_else(PoisonError::into_inner);
+            list.offer(candidate, length);
+            list.floor(length, least)
         };
-        for (block, (even, odd)) in even.chunks(SCREEN).zip(odd.chunks(SCREEN)).enumerate() {
-            if !even.iter().zip(odd).fold(false, |any, (even, odd)| any | (even + odd.abs() >= least)) {
-                continue;
-            }
-            for (at, (even, odd)) in (block * SCREEN..).zip(even.iter().zip(odd)) {
-                for (product, mirrored) in [(even + odd, false), (even - odd, true)] {
-                    if product >= least && (self.options.mirrored || !mirrored) {
-                        let (row, column) = (top.0[at / left.0.len()], left.0[at % left.0.len()]);
-                        for (owner, other) in
-                            [(row, column), (column, row)].into_iter().filter(|_| row < column)
-                        {
-                            drop(offer(owner, Candidate { product, other, mirrored }));
+        let mut column_floors: Vec<f32> = left.0.iter().map(|&column| floor(column)).collect();
+        for (&row, (even, odd)) in top.0.iter().zip(even.chunks(width).zip(odd.chunks(width))) {
+            let mut row_floor = floor(row);
+            let blocks = even.chunks(SCREEN).zip(odd.chunks(SCREEN)).zip(column_floors.chunks_mut(SCREEN));
+            for (((even, odd), floors), columns) in blocks.zip(left.0.chunks(SCREEN)) {
+                let reaches =
+                    |((even, odd), floor): ((&f32, &f32), &f32)| even + odd.abs() >= row_floor.min(*floor);
+                if !even.iter().zip(odd).zip(&*floors).fold(false, |any, each| any | reaches(each)) {
+                    continue;
+                }
+                for (k, &column) in columns.iter().enumerate().filter(|(_, column)| row < **column) {
+                    let both = [(even[k] + odd[k], false), (even[k] - odd[k], true)];
+                    for (product, mirrored) in both.into_iter().take(1 + usize::from(self.options.mirrored)) {
+                        if product >= row_floor {
+                            row_floor = offer(row, Candidate { product, other: column, mirrored });
+                        }
+                        if product >= floors[k] {
+                            floors[k] = offer(column, Candidate { product, other: row, mirrored });
                         }
                     }
                 }
