@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 
 import objnet_rs as objnet
@@ -12,6 +13,19 @@ LANDMARKS = np.mgrid[20:170:35, 20:230:50].reshape(2, -1).T.astype(float)
 
 def stage(seed=0, size=(800, 600), pictures=1):
     return scenes.Scene([scenes.backdrop(seed + 100 * k, size) for k in range(pictures)])
+
+
+def on_table(artworks, seed=0, size=(800, 600), touching=False):
+    scene = scenes.Scene([scenes.table(seed, size)])
+    return scenes.scatter(scene, artworks, seed, touching).photographed(seed)
+
+
+def with_word(name, word):
+    artwork = cv2.rectangle(scenes.design(name), (45, 150), (135, 185), (255,) * 4, cv2.FILLED)
+    colours = cv2.putText(
+        artwork[..., :3].copy(), word, (50, 178), cv2.FONT_HERSHEY_SIMPLEX, 0.9, (0, 0, 0), 2
+    )
+    return np.dstack([colours, artwork[..., 3]])
 
 
 def counts(found):
@@ -34,7 +48,7 @@ def contents(found):
 
     def network(each):
         instances = [
-            (i.image, i.box, i.score, i.mirrored, i.view, i.crop.tobytes(), i.warp.tobytes())
+            (i.image, i.box, i.score, i.mirrored, i.view, i.basis, i.crop.tobytes(), i.warp.tobytes())
             for i in each.instances
         ]
         links = [
@@ -44,7 +58,7 @@ def contents(found):
         lattice = None if each.lattice is None else each.lattice.tolist()
         return each.name, each.score, lattice, instances, links, [network(part) for part in each.parts]
 
-    return found.scenes, found.reason, [network(each) for each in found.networks]
+    return found.scenes, found.reason, found.rejected, [network(each) for each in found.networks]
 
 
 def command(*arguments, **options):

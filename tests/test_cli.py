@@ -16,7 +16,7 @@ from objnet_rs import scenes
 def test_the_demo_finds_its_sets_and_can_run_again(tmp_path):
     assert command("demo", cwd=tmp_path).returncode == 0
     run = command("demo", cwd=tmp_path)
-    assert (run.returncode, run.stdout.count("■ set")) == (0, 3)
+    assert (run.returncode, run.stdout.count("■ set")) == (0, 4)
     assert {"demo.png", "demo.sets.jpg", "report.html", "result.json"} <= {
         path.name for path in (tmp_path / "out").iterdir()
     }
@@ -25,7 +25,7 @@ def test_the_demo_finds_its_sets_and_can_run_again(tmp_path):
 def test_a_result_is_exported_compared_and_scored(scene, photo, tmp_path):
     run = command("discover", photo, "--json", "--timings", cwd=tmp_path)
     assert sorted(each["count"] for each in json.loads(run.stdout)["sets"]) == [2, 3]
-    assert all(stage in run.stderr for stage in ["prepare", "grow", "assemble", "write"])
+    assert all(stage in run.stderr for stage in ["prepare", "grow", "assemble", "judge", "write"])
     (tmp_path / "truth.json").write_text(json.dumps(scene.to_coco()))
     assert json.loads(command("eval", "out", "truth.json", "--json", cwd=tmp_path).stdout)["f1"] == 1
     assert len(json.loads(command("compare", "out", "--json", cwd=tmp_path).stdout)) == 5

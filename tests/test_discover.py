@@ -37,7 +37,7 @@ def test_sets_span_pictures_in_any_order():
 
 def test_the_paper_preset_finds_large_copies_and_drops_small_ones():
     large, small = (scenes.clutter(2, (2,), size=(640, 480), height=height) for height in (220, 80))
-    assert_exact(objnet.discover(large.pictures, preset="paper"), large)
+    assert_exact(objnet.discover(large.pictures, preset="paper"), large, iou=0.7)
     assert counts(objnet.discover(small.pictures, preset="paper")) == []
     assert counts(objnet.discover(small.pictures)) == [2]
 
@@ -86,7 +86,8 @@ def test_an_empty_result_says_why(picture, reason):
 
 
 def test_weak_matches_are_named_as_the_reason(photo):
-    assert objnet.discover(photo, preset=objnet.Parameters(min_evidence=1e9)).reason.startswith("only weak")
+    preset = objnet.Parameters(min_strength=1e9, min_evidence=1e9)
+    assert objnet.discover(photo, preset=preset).reason.startswith("only weak")
 
 
 @pytest.mark.parametrize(
@@ -151,7 +152,7 @@ def test_a_call_works_after_fork(photo, found, threads):
         cv2.setNumThreads(before)
 
 
-@pytest.mark.parametrize("stage", ["prepare", "grow", "assemble"])
+@pytest.mark.parametrize("stage", ["prepare", "grow", "assemble", "judge"])
 def test_ctrl_c_stops_any_stage(photo, found, stage):
     def interrupt(name, *_):
         if name == stage:

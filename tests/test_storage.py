@@ -56,7 +56,7 @@ def test_pixels_are_read_again_and_a_moved_or_changed_photo_is_named(photo, tmp_
         (lambda result: result.unlink(), "No such file"),
         (lambda result: result.write_bytes(result.read_bytes()[:500]), "damaged"),
         (lambda result: result.write_text("[]"), "not a result"),
-        (lambda result: result.write_text(json.dumps({"format_version": 2})), "newer"),
+        (lambda result: result.write_text(json.dumps({"format_version": 3})), "newer"),
         (
             lambda result: result.write_text(result.read_text().replace('"warp_rows": ', '"warp_rows": 1')),
             "damaged",

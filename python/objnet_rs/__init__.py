@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from .parameters import Parameters
     from .pictures import Picture
     from .proposals import Proposals, propose
-    from .results import Discovery, Instance, Link, Network
+    from .results import Discovery, Instance, Link, Network, Rejection
     from .storage import load
 
 __all__ = [
@@ -47,6 +47,7 @@ __all__ = [
     "Picture",
     "PictureError",
     "Proposals",
+    "Rejection",
     "ResultError",
     "View",
     "cluster_matches",
@@ -82,7 +83,7 @@ _MODULES = {
     "matching": ["Matching", "match"],
     "parameters": ["Parameters"],
     "pictures": ["Picture"],
-    "results": ["Discovery", "Instance", "Link", "Network"],
+    "results": ["Discovery", "Instance", "Link", "Network", "Rejection"],
     "storage": ["load"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -4,31 +4,42 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
+from .finding import _Example
 from .parameters import Parameters
+from .results import Basis, Reason
 
 __all__ = [
+    "Candidate",
     "Cluster",
     "Features",
+    "GrownSet",
     "Instance",
     "Matches",
     "Network",
+    "Proposals",
     "Pyramid",
+    "Rejection",
     "Solution",
     "Triangulation",
+    "Verdict",
     "Warp",
     "Workers",
     "agglomerate",
-    "assemble",
+    "box_at",
     "chi_squared",
     "cluster_matches",
     "correspondences",
     "cut",
+    "decide",
+    "find",
     "grow",
     "independent_parts",
+    "join",
     "neighbours",
     "photometric",
     "projection_distances",
-    "recognise",
+    "propose_grown",
+    "propose_outlined",
     "semantic_flow",
 ]
 
@@ -76,11 +87,44 @@ class Solution:
     def restricted(self, pictures: tuple[int, int], clusters: Sequence[int]) -> Solution: ...
     def notable_clusters(self) -> list[int]: ...
     @property
-    def seeds(self) -> int: ...
-    @property
     def moves(self) -> list[float]: ...
     @property
     def clusters(self) -> list[tuple[Matches, float]]: ...
+
+@final
+class GrownSet:
+    def __new__(cls, bytes: bytes) -> Self: ...
+    def __getnewargs__(self) -> tuple[bytes]: ...
+    def to_bytes(self) -> bytes: ...
+    def pictures(self) -> list[int]: ...
+    def renumbered(self, numbers: Sequence[int]) -> GrownSet: ...
+    def in_picture(self, picture: int, number: int) -> Candidate: ...
+
+@final
+class Candidate:
+    def __new__(cls, bytes: bytes) -> Self: ...
+    def __getnewargs__(self) -> tuple[bytes]: ...
+    def to_bytes(self) -> bytes: ...
+
+@final
+class Proposals: ...
+
+@final
+class Verdict:
+    def __new__(cls, bytes: bytes) -> Self: ...
+    def __getnewargs__(self) -> tuple[bytes]: ...
+    def to_bytes(self) -> bytes: ...
+
+@final
+class Rejection:
+    @property
+    def picture(self) -> int: ...
+    @property
+    def boxes(self) -> list[list[int]]: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def reason(self) -> Reason: ...
 
 @final
 class Warp:
@@ -102,6 +146,8 @@ class Instance:
     def score(self) -> float: ...
     @property
     def mirrored(self) -> bool: ...
+    @property
+    def basis(self) -> Basis: ...
 
 @final
 class Network:
@@ -147,19 +193,32 @@ def grow(
     seed: int,
     progress: _Progress,
 ) -> list[Solution]: ...
-def assemble(
+def propose_grown(
     workers: Workers,
     pictures: Sequence[Pyramid],
     solutions: Sequence[Solution],
     parameters: Parameters,
     seed: int,
     progress: _Progress,
-) -> tuple[list[Network], list[list[int]]]: ...
+) -> tuple[list[GrownSet], list[list[int]]]: ...
+def propose_outlined(workers: Workers, picture: Pyramid) -> Proposals: ...
+def decide(
+    workers: Workers,
+    picture: Pyramid,
+    grown: Sequence[Candidate],
+    outlined: Proposals | None,
+    parameters: Parameters,
+    progress: _Progress,
+) -> Verdict: ...
+def join(
+    workers: Workers, verdicts: Sequence[Verdict], grown: Sequence[tuple[int, GrownSet]]
+) -> tuple[list[Network], list[Rejection]]: ...
+def box_at(workers: Workers, picture: Pyramid, point: tuple[float, float]) -> list[int] | None: ...
 def photometric(a: Pyramid, heads: _Floats, b: Pyramid, tails: _Floats) -> _Floats: ...
-def recognise(
+def find(
     workers: Workers,
     pictures: Sequence[Pyramid],
-    objects: Sequence[int],
+    examples: Sequence[_Example],
     solutions: Sequence[Solution],
     parameters: Parameters,
 ) -> list[tuple[int, Instance]]: ...

@@ -3,23 +3,43 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import cast
 
-from . import _core
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core, checks
+from .cache import Cache
 from .conversion import to_instance
 from .errors import InputError
-from .parameters import Parameters, Preset, resolve
+from .parameters import PRESETS, Parameters, Preset, resolve
 from .pictures import Area, Areas, Page, Picture, Source, Sources, as_area, list_pages, one_page
+from .pipeline import Pipeline
 from .results import Discovery, Instance, Network
-from .runner import Progress, running
+from .runner import Progress, Runner, running
 from .stages import Engine, KnownFeatures, Prepared
+
+#: With fewer features than this, a view is also looked for by its outline in other pictures.
+MAX_PLAIN_FEATURES = 60
 
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """Part of a picture that shows an object: a mask, or a box as (x, y, width, height)."""
+    """An object in a picture: its mask, its box (x, y, width, height), or a point (x, y) on it."""
 
     image: Source
-    area: Area | None = None
+    area: Area | tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class _Example:
+    """What the engine needs to know of a view; `Example` in the `networks` crate explains each."""
+
+    object: int
+    is_cut_out: bool
+    has_ground: bool
+    is_in_scene: bool
+    is_plain: bool
 
 
 def find(
@@ -44,13 +64,17 @@ def find(
         scenes: Where to look, as `discover` takes them. The other options are also `discover`'s.
 
     Returns:
-        A named network for each object that was found; its `pictures` are the scenes.
+        A named network for each object that was found; its `pictures` are the scenes. An example that
+        lies in a scene is an instance too, with the basis "user".
     """
     parameters, pages = resolve(preset, strictness, mirrored, colour), list_pages(scenes, region, ignore)
     names, objects, view_pages = _views(models)
     with running(seed, threads, progress) as runner:
         engine, known = Engine(parameters, runner.seed, runner.workers), KnownFeatures()
-        views = runner.map("prepare", partial(engine.prepare, known=known), view_pages)
+        outlined = [
+            _pointed_at(page, engine, runner) if _is_point(page.region) else page for page in view_pages
+        ]
+        views = runner.map("prepare", partial(engine.prepare, known=known), outlined)
         searched = runner.map("find", partial(_search, engine, views, objects, known), pages)
     pictures = [picture for picture, *_ in searched]
     first_with = {key: image for image, (_, key, _) in reversed(list(enumerate(searched)))}
@@ -61,12 +85,39 @@ def find(
             found[objects[view]].append(replace(to_instance(copy, image, pictures[image]), view=number))
     networks = [_network(name, instances) for name, instances in zip(names, found, strict=True) if instances]
     networks.sort(key=lambda network: -network.score)
-    return Discovery(
-        tuple(pictures),
-        tuple(networks),
-        (),
-        None if networks else "no matches: none of the objects was found",
+    return Discovery(tuple(pictures), tuple(networks), (), _why_nothing(networks))
+
+
+def _why_nothing(networks: list[Network]) -> str | None:
+    bases = {instance.basis for network in networks for instance in network.instances}
+    if not bases:
+        return "no matches: none of the objects was found"
+    return "only the example itself was found" if bases == {"user"} else None
+
+
+def _is_point(area: object) -> bool:
+    return isinstance(area, tuple) and len(area) == 2
+
+
+def _pointed_at(page: Page, engine: Engine, runner: Runner) -> Page:
+    """The page with its point replaced by the object there: a copy in a set, or else a closed outline."""
+    point, whole = (
+        checks.array("a point", cast(ArrayLike, page.region), (2,), np.float64),
+        replace(page, region=None),
     )
+    picture = whole.read().picture
+    if not ((point >= -0.5) & (point <= np.subtract(picture.size, 0.5))).all():
+        raise InputError(f"the point {page.region} lies outside a picture of size {picture.size}")
+    discovering = replace(engine, parameters=replace(PRESETS["default"], colour=engine.parameters.colour))
+    found = Pipeline(discovering, runner, Cache(None)).run([whole])
+    for _, _, instance in found.instances_in(0):
+        if instance.contains([point])[0]:
+            return replace(page, region=instance.mask)
+    pyramid = discovering.pyramid(discovering.prepare(whole))
+    box = _core.box_at(engine.workers, pyramid, (point[0], point[1]))
+    if box is None:
+        raise InputError(f"no object stands out at the point {page.region}; give a box round it")
+    return replace(page, region=(box[0], box[1], box[2], box[3]))
 
 
 def _views(
@@ -100,8 +151,20 @@ def _search(
     scene = engine.prepare(page, known=dict(known))
     solutions = engine.grow(([*views, scene], [(view, len(views)) for view in range(len(views))]))
     pyramids = [engine.pyramid(each) for each in [*views, scene]]
-    found = _core.recognise(engine.workers, pyramids, objects, solutions, engine.parameters)
+    examples = [_example(view, number, scene) for view, number in zip(views, objects, strict=True)]
+    found = _core.find(engine.workers, pyramids, examples, solutions, engine.parameters)
     return scene.picture, scene.key, sorted(found, key=lambda sighting: sighting[1].corner)
+
+
+def _example(view: Prepared, number: int, scene: Prepared) -> _Example:
+    is_transparent = view.page.region is None and view.key != view.picture.digest
+    return _Example(
+        object=number,
+        is_cut_out=is_transparent or not isinstance(view.page.region, tuple | None),
+        has_ground=not is_transparent,
+        is_in_scene=view.page.region is not None and view.picture.digest == scene.picture.digest,
+        is_plain=len(view.regions) < MAX_PLAIN_FEATURES,
+    )
 
 
 def _network(name: str, instances: list[Instance]) -> Network:

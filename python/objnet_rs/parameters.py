@@ -11,7 +11,7 @@ Preset = Literal["default", "paper", "pair", "views"]
 
 #: More pictures than this are a collection: every pair would cost more than all the features do.
 HANDFUL = 8
-#: The factor on `min_evidence` at a strictness of 1; at 0 it is the inverse.
+#: The factor on `min_strength` and `min_evidence` at a strictness of 1; at 0 it is the inverse.
 STRICTEST_FACTOR = 4.0
 
 
@@ -47,6 +47,11 @@ class Parameters:
     merge_spread: float = 0.2
     #: The least NCC of a match. About 3% of unrelated patches reach it before refinement.
     min_correlation: float = 0.7
+    #: Whether sets come from every proposer and are judged. If not, they are the paper's: the reliable
+    #: clusters, joined by single linkage.
+    judged: bool = True
+    #: The least strength of a set against chance. At 1, a set is about as likely right as wrong.
+    min_strength: float = 1.0
     #: The least evidence against chance that founds a set: in `discover`, about ten exact matches.
     min_evidence: float = 44.0
     #: The least share of its picture that a copy covers. Evidence does this job by default.
@@ -61,7 +66,7 @@ class Parameters:
             raise InputError(f"detectors must be a tuple of one name or more, not {self.detectors!r}")
         for detector in self.detectors:
             checks.choice("a detector", detector, get_args(Detector))
-        for name in ("coarse_features", "cluster_seeds", "mirrored", "colour"):
+        for name in ("coarse_features", "cluster_seeds", "mirrored", "colour", "judged"):
             checks.flag(name, getattr(self, name))
         for name in ("min_correlation", "min_area", "min_variance", "min_overlap"):
             checks.number(name, getattr(self, name), 0, 1)
@@ -72,6 +77,7 @@ class Parameters:
         checks.number("expansion_share", self.expansion_share, 0.01, 1)
         checks.number("photometric_weight", self.photometric_weight, 0, 1000)
         checks.number("merge_spread", self.merge_spread, 0.001, 1000)
+        checks.number("min_strength", self.min_strength, 0.001, 1e30)
         checks.number("min_evidence", self.min_evidence, 0)
         if self.expansion_spread is not None:
             checks.number("expansion_spread", self.expansion_spread, 0.001, 1)
@@ -103,6 +109,7 @@ PRESETS = {
         reserve_distance=0.4,
         mirrored=False,
         expansion_spread=0.01,
+        judged=False,
         min_area=0.03,
         min_variance=0.005,
     ),
@@ -118,6 +125,7 @@ def resolve(
     return replace(
         base,
         min_evidence=base.min_evidence * factor,
+        min_strength=base.min_strength * factor,
         mirrored=base.mirrored if mirrored is None else mirrored,
         colour=base.colour if colour is None else colour,
     )

@@ -8,7 +8,7 @@ import os
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,17 @@ if TYPE_CHECKING:
     from .comparison import Comparison
     from .exports import Format
 
+Basis = Literal["print", "outline", "model", "user"]
+Reason = Literal["chance", "group", "overlap", "surface"]
+Box = tuple[int, int, int, int]
+
+#: Each reason for which a candidate loses, in words.
+REASONS: dict[Reason, str] = {
+    "chance": "no more alike than chance would make them",
+    "group": "each is a row or group of smaller copies",
+    "overlap": "another set explains the same pixels better",
+    "surface": "lettering or a pattern, not objects",
+}
 #: A point up to this many pixels off a mask is still on its instance: outlines are no more exact.
 OUTLINE_TOLERANCE = 2
 
@@ -44,8 +55,8 @@ class Instance(Record):
     #: The index of its picture in `Discovery.pictures`.
     image: int
     #: x, y, width and height, in whole pixels.
-    box: tuple[int, int, int, int]
-    #: From 0 to 1, rising with the evidence against chance.
+    box: Box
+    #: From 0 to 1: its network's score, and less if it fits the network poorly.
     score: float
     #: Whether it is the mirror image of its network's first instance.
     mirrored: bool
@@ -57,6 +68,8 @@ class Instance(Record):
     warp: NDArray[np.float32] = field(repr=False)
     #: After `find`, which of its object's views matched best. That view is its frame.
     view: int = field(default=0, repr=False)
+    #: What shows it to be a copy: matched "print", its "outline" and look, or the "user", who pointed at it.
+    basis: Basis = "print"
 
     @property
     def mask(self) -> NDArray[np.bool_]:
@@ -108,7 +121,7 @@ class Link(Record):
     #: The two instances, as indices into `Network.instances`.
     source: int
     target: int
-    #: As `Instance.score`.
+    #: From 0 to 1, rising with the matches' evidence against chance.
     score: float
     #: (N, 2, 3) matched regions on each, as `[A | c]`: the image `A u + c` of the unit disc.
     source_regions: NDArray[np.float32] = field(repr=False)
@@ -131,7 +144,7 @@ class Network(Record):
     parts: tuple["Network", ...]
     #: (1, 2) or (2, 2) step vectors if the set is periodic.
     lattice: NDArray[np.float32] | None
-    #: That of its best link.
+    #: Roughly the chance that the set is right.
     score: float
     name: str | None = None
 
@@ -186,6 +199,25 @@ class Network(Record):
         return f"Network({name}{len(self.instances)} instances, score={self.score:.2f})"
 
 
+@dataclass(frozen=True)
+class Rejection:
+    """A candidate set that lost."""
+
+    #: The index of its picture in `Discovery.pictures`.
+    image: int
+    #: x, y, width and height of each of its copies.
+    boxes: tuple[Box, ...] = field(repr=False)
+    #: What it would have scored as a set.
+    score: float
+    #: Why it is none; `explanation` puts that in words.
+    reason: Reason
+
+    @property
+    def explanation(self) -> str:
+        """Its reason, in words."""
+        return REASONS[self.reason]
+
+
 @dataclass(frozen=True, eq=False)
 class Discovery(Record):
     """Everything found in a list of pictures."""
@@ -196,8 +228,10 @@ class Discovery(Record):
     networks: tuple[Network, ...]
     #: Pairs of indices into `pictures` that show the same scene.
     scenes: tuple[tuple[int, int], ...]
-    #: Why there is no network; None if there is one.
+    #: Why there is no network, or none but the example that `find` was given; else None.
     reason: str | None
+    #: The strongest candidates that lost, best first; up to six for each picture.
+    rejected: tuple[Rejection, ...] = ()
 
     @property
     def names(self) -> list[str]:

@@ -1,6 +1,6 @@
 """Scenes that the project draws itself, with their truth: for the demo, the tests and benchmarks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
 from typing import Any, Literal
@@ -19,6 +19,24 @@ NOISE = 1.5
 DEFECTS = ("scratch", "stain", "missing print")
 #: A defect is placed where it changes the three bands by this many levels in all, on average.
 VISIBLE_DEFECT = 90
+#: Pixels between scattered objects that do not touch.
+MIN_GAP = 5
+
+Texture = Literal["text", "spreadsheet", "bricks", "checkerboard", "halftone", "rails", "noise"]
+Shape = Literal["tablet", "oval", "capsule", "brick", "key"]
+_SHAPES: dict[Shape, Callable[[Pixels], Any]] = {
+    "tablet": lambda blank: cv2.circle(blank, (120, 120), 118, [255], cv2.FILLED),
+    "oval": lambda blank: cv2.ellipse(blank, ((120, 120), (150, 236), 0), [255], cv2.FILLED),
+    "capsule": lambda blank: cv2.line(blank, (120, 46), (120, 194), [255], 88),
+    "brick": lambda blank: cv2.rectangle(blank, (50, 2), (190, 237), [255], cv2.FILLED),
+    "key": lambda blank: cv2.polylines(
+        cv2.circle(blank, (120, 56), 54, [255], cv2.FILLED),
+        [np.array([(120, 60), (120, 218), (160, 218)], np.int32)],
+        False,
+        [255],
+        36,
+    ),
+}
 
 
 @dataclass
@@ -189,6 +207,47 @@ def clutter(
     return scene.photographed(seed)
 
 
+def plain(shape: Shape, colour: ArrayLike = (235, 235, 230), gloss: float = 0.0) -> Pixels:
+    """The RGBA artwork of an object with no print: domed, and with a highlight as bright as `gloss`."""
+    inside = _SHAPES[shape](np.zeros((DESIGN_SIZE[1], DESIGN_SIZE[1]), np.uint8))
+    x, y, width, height = cv2.boundingRect(inside)
+    inside = np.pad(inside[y : y + height, x : x + width], 2)
+    depth = cv2.distanceTransform(inside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
+    dome = np.sqrt(1 - (1 - depth / depth.max()) ** 2)[..., None]
+    spot = np.exp(-(((np.indices(inside.shape).T - (0.4 * height, 0.4 * width)) / 14) ** 2).sum(axis=2).T)
+    shaded = np.multiply(colour, 0.72 + 0.28 * dome)
+    return np.dstack([shaded + gloss * spot[..., None] * (255 - shaded), inside]).astype(np.uint8)
+
+
+def table(seed: int, size: tuple[int, int], colour: ArrayLike = (90, 100, 115)) -> Pixels:
+    """A plain surface under uneven light."""
+    light = np.random.default_rng([seed, 7]).uniform(0.85, 1.1, (3, 3)).astype(np.float32)
+    field = cv2.resize(light, size, interpolation=cv2.INTER_CUBIC)[..., None]
+    return np.asarray(np.multiply(colour, field).clip(0, 255), np.uint8)
+
+
+def scatter(
+    scene: Scene, artworks: Sequence[tuple[Pixels, float, int]], seed: int = 0, touching: bool = False
+) -> Scene:
+    """Adds `(artwork, height, count)` at any turn, clear of what is there; or each against an earlier one."""
+    random, first_name = np.random.default_rng([seed, 8]), 1 + max((c.name for c in scene.copies), default=-1)
+    dealt = [(name, art, height) for name, (art, height, count) in enumerate(artworks) for _ in range(count)]
+    for number in random.permutation(len(dealt)):
+        name, artwork, height = dealt[number]
+        turn = random.uniform(-180, 180)
+        centre = _free_place(scene.labels[0] >= 0, artwork, height, turn, touching, random)
+        scene.paste(artwork, first_name + name, centre, height, turn=turn, light=random.uniform(0.94, 1.02))
+    return scene
+
+
+def mixed(seed: int = 0) -> Scene:
+    """Printed packs among plain tablets and capsules."""
+    kinds = [(design(1000 * seed), 170, 3), (design(1000 * seed + 1), 150, 2)]
+    scene = scatter(Scene([table(seed, (1024, 768))]), kinds, seed)
+    loose = [(plain("tablet"), 44, 14), (plain("capsule", (215, 60, 50), gloss=0.7), 66, 9)]
+    return scatter(scene, loose, seed).photographed(seed)
+
+
 def collection(count: int, seed: int = 0, size: tuple[int, int] = (640, 480)) -> Iterator[Scene]:
     """`count` scenes of one picture, each with three packs; a pack is in about six of them."""
     random = np.random.default_rng([seed, 6])
@@ -233,36 +292,66 @@ def with_defect(seed: int, kind: str) -> tuple[Scene, NDArray[np.float64]]:
     return scene.photographed(seed), scene.copies[0].project(np.argwhere(where)[:, ::-1])
 
 
-def texture(
-    kind: Literal["text", "bricks", "checkerboard", "noise"], size: tuple[int, int] = (1024, 768)
-) -> Pixels:
+def texture(kind: Texture, size: tuple[int, int] = (1024, 768)) -> Pixels:
     """A picture in which nearly everything matches, or nothing does."""
-    random, (y, x) = np.random.default_rng(4), np.indices(size[::-1])
-    if kind == "noise":
-        return random.integers(0, 256, (*size[::-1], 3), np.uint8)
-    if kind == "text":
-        picture = np.full((*size[::-1], 3), 245, np.uint8)
-        for baseline in range(30, size[1], 26):
-            line = "".join(random.choice(list("eeetttaaooiinnsshrdlcumwfgypb      "), size[0] // 7))
-            cv2.putText(
-                picture, line, (20, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.6, (20, 20, 20), 1, cv2.LINE_AA
-            )
-    elif kind == "bricks":
-        column, along = np.divmod(x + 40 * (y // 32 % 2), 80)
-        bricks = random.uniform(0.8, 1.1, (size[1] // 32 + 1, size[0] // 80 + 2, 1))[y // 32, column] * (
-            170,
-            85,
-            65,
-        )
-        grain = cv2.GaussianBlur(random.normal(0, 40, x.shape), (0, 0), 1.5)[..., None]
-        picture = (
-            (np.where(((along < 5) | (y % 32 < 5))[..., None], 190, bricks) + grain)
-            .clip(0, 255)
-            .astype(np.uint8)
-        )
-    else:
-        picture = np.dstack([30 + 190 * ((x // 48 + y // 48) % 2)] * 3).astype(np.uint8)
+    levels = _TEXTURES[kind](size, np.random.default_rng(4))
+    picture = np.broadcast_to(np.atleast_3d(levels), (*size[::-1], 3)).clip(0, 255).astype(np.uint8)
     return Scene([picture]).photographed().pictures[0]
+
+
+def _text(size: tuple[int, int], random: np.random.Generator) -> NDArray[Any]:
+    page = np.full(size[::-1], 245, np.uint8)
+    for baseline in range(30, size[1], 26):
+        line = "".join(random.choice(list("eeetttaaooiinnsshrdlcumwfgypb      "), size[0] // 7))
+        cv2.putText(page, line, (20, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.6, [20], 1, cv2.LINE_AA)
+    return page
+
+
+def _spreadsheet(size: tuple[int, int], random: np.random.Generator) -> NDArray[Any]:
+    page = np.full(size[::-1], 250, np.uint8)
+    for x, y in np.mgrid[: size[0] : 128, : size[1] : 28].reshape(2, -1).T.tolist():
+        entry = random.choice(["Open", "Closed", "On hold", f"{random.integers(10**4)}"])
+        cv2.rectangle(page, (x, y), (x + 128, y + 28), [190])
+        cv2.putText(page, entry, (x + 6, y + 20), cv2.FONT_HERSHEY_SIMPLEX, 0.5, [20], 1, cv2.LINE_AA)
+    return page
+
+
+def _bricks(size: tuple[int, int], random: np.random.Generator) -> NDArray[Any]:
+    y, x = np.indices(size[::-1])
+    column, along = np.divmod(x + 40 * (y // 32 % 2), 80)
+    shades = random.uniform(0.8, 1.1, (size[1] // 32 + 1, size[0] // 80 + 2, 1))[y // 32, column]
+    grain = cv2.GaussianBlur(random.normal(0, 40, x.shape), (0, 0), 1.5)[..., None]
+    return np.asarray(np.where(((along < 5) | (y % 32 < 5))[..., None], 190, shades * (170, 85, 65)) + grain)
+
+
+def _checkerboard(size: tuple[int, int], _: np.random.Generator) -> NDArray[Any]:
+    return np.asarray(30 + 190 * ((np.indices(size[::-1]) // 48).sum(axis=0) % 2))
+
+
+def _halftone(size: tuple[int, int], _: np.random.Generator) -> NDArray[Any]:
+    y, x = np.indices(size[::-1]) * (2 * np.pi / 9)
+    screen = 127 + 63 * (np.cos(x) + np.cos(y))
+    dots = 255.0 * (screen < backdrop(4, size).mean(axis=2))
+    return np.asarray(cv2.GaussianBlur(dots, (0, 0), 0.8))
+
+
+def _rails(size: tuple[int, int], random: np.random.Generator) -> NDArray[Any]:
+    """Empty shelves."""
+    profile = np.resize(np.repeat([70, 90, 230, 190, 230, 40], [90, 50, 6, 22, 6, 12]), size[1])
+    return np.asarray(
+        profile[:, None, None] * table(int(random.integers(100)), size, (200, 200, 190)).astype(float) / 200
+    )
+
+
+_TEXTURES: dict[Texture, Callable[[tuple[int, int], np.random.Generator], NDArray[Any]]] = {
+    "text": _text,
+    "spreadsheet": _spreadsheet,
+    "bricks": _bricks,
+    "checkerboard": _checkerboard,
+    "halftone": _halftone,
+    "rails": _rails,
+    "noise": lambda size, random: random.integers(0, 256, (*size[::-1], 3)),
+}
 
 
 def _spread(
@@ -277,6 +366,27 @@ def _spread(
         (np.column_stack([cells % columns, cells // columns]) + 0.5) * cell
         + random.uniform(-0.5, 0.5, (count, 2)) * room
     )
+
+
+def _free_place(
+    taken: NDArray[np.bool_],
+    artwork: Pixels,
+    height: float,
+    turn: float,
+    touching: bool,
+    random: np.random.Generator,
+) -> NDArray[np.float64]:
+    """A centre at which the turned artwork lies in the picture, off all that is `taken`."""
+    side = 2 * int(0.5 * height * np.hypot(1, artwork.shape[1] / len(artwork)) + MIN_GAP) + 3
+    pose = _pose(artwork, (side // 2, side // 2), height, turn, 0, False)
+    shape = cv2.warpPerspective(artwork[..., 3], pose, (side, side)) > 127
+    met = cv2.filter2D(taken.astype(np.float32), -1, shape.astype(np.float32)) > 0.5
+    room = cv2.distanceTransform((~met).astype(np.uint8), cv2.DIST_L2, 3)
+    is_free = (room > 0) & (room < 2) if touching and taken.any() else room > MIN_GAP
+    places = np.argwhere(is_free[side // 2 : -side // 2, side // 2 : -side // 2])
+    if not len(places):
+        raise ValueError("the picture has no room for so many objects")
+    return np.asarray(random.choice(places)[::-1] + side // 2, np.float64)
 
 
 def _pose(

@@ -1,4 +1,4 @@
-"""The three stages as tasks: prepare a picture, grow sub-problems, assemble networks.
+"""The stages as tasks: prepare a picture, grow sub-problems, assemble their sets, judge a picture.
 
 Each is a pure function of picklable arguments, so it can be cached, or run in another process.
 """
@@ -12,11 +12,9 @@ from typing import Any
 import numpy as np
 
 from . import _core, features
-from .conversion import to_network
 from .errors import PictureError
 from .parameters import Parameters
 from .pictures import Page, Picture
-from .results import Network
 
 Pair = tuple[int, int]
 Extracted = tuple[features.Floats, features.Descriptors]
@@ -37,12 +35,14 @@ class Prepared:
     descriptors: features.Descriptors
     #: Kept only in a small run, and never sent to another process; else the picture is read again.
     pyramid: _core.Pyramid | None = None
+    #: Likewise, if they were proposed early.
+    outlined: _core.Proposals | None = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "pyramid": None}
+        return {**vars(self), "pyramid": None, "outlined": None}
 
     def without_features(self) -> "Prepared":
-        """All that assembly needs."""
+        """All that the stages after growing need."""
         return replace(self, regions=self.regions[:0], descriptors=self.descriptors[:0])
 
 
@@ -54,15 +54,18 @@ class Engine:
     seed: int
     workers: _core.Workers = field(compare=False)
 
-    def prepare(self, page: Page, keep: bool = True, known: KnownFeatures | None = None) -> Prepared:
-        """Reads a picture, and extracts its features unless they are `known`."""
+    def prepare(
+        self, page: Page, keep: bool = True, known: KnownFeatures | None = None, outline: bool = False
+    ) -> Prepared:
+        """Reads a picture. Extracts its features unless they are `known`, and with `outline` its outlines."""
         loaded = page.read()
         with ThreadPoolExecutor(1) as beside:  # SIFT leaves a core idle much of the time.
             pyramid = beside.submit(
                 _core.Pyramid, self.workers, loaded.pixels, loaded.visible, self.parameters.colour
             )
+            outlined = beside.submit(lambda: self._outlined(pyramid.result()) if outline else None)
             if self.workers.threads == 1:
-                pyramid.result()
+                outlined.result()
             extract = partial(features.extract, loaded.pixels, pyramid, self.parameters, self.workers)
             regions, descriptors = (
                 extract() if known is None else _once(known, loaded.picture.digest, extract)
@@ -70,9 +73,8 @@ class Engine:
         if loaded.visible is not None:
             x, y = regions[:, :, 2].round().astype(int).clip(0, np.subtract(loaded.picture.size, 1)).T
             regions, descriptors = regions[loaded.visible[y, x]], descriptors[loaded.visible[y, x]]
-        return Prepared(
-            page, loaded.picture, loaded.key, regions, descriptors, pyramid.result() if keep else None
-        )
+        kept = pyramid.result() if keep else None
+        return Prepared(page, loaded.picture, loaded.key, regions, descriptors, kept, outlined.result())
 
     def grow(
         self, job: tuple[Sequence[Prepared], Sequence[Pair]], report: Report = None
@@ -87,16 +89,24 @@ class Engine:
 
     def assemble(
         self, job: tuple[Sequence[Prepared], Sequence[_core.Solution]], report: Report = None
-    ) -> tuple[list[Network], list[Pair]]:
-        """The networks, and the pairs of pictures that show one scene."""
+    ) -> tuple[list[_core.GrownSet], list[Pair]]:
+        """The sets that growing proposes, and the pairs of pictures that show one scene."""
         pictures, solutions = job
         pyramids = [self.pyramid(each) for each in pictures]
-        networks, scenes = _core.assemble(
+        sets, scenes = _core.propose_grown(
             self.workers, pyramids, solutions, self.parameters, self.seed, report
         )
-        return [to_network(network, [each.picture for each in pictures]) for network in networks], [
-            (a, b) for a, b in scenes
-        ]
+        return sets, [(a, b) for a, b in scenes]
+
+    def judge(self, job: tuple[Prepared, Sequence[_core.Candidate]], report: Report = None) -> _core.Verdict:
+        """What one picture holds, of the grown sets in it and the sets that its outlines propose."""
+        picture, grown = job
+        pyramid = self.pyramid(picture)
+        outlined = picture.outlined or self._outlined(pyramid)
+        return _core.decide(self.workers, pyramid, grown, outlined, self.parameters, report)
+
+    def _outlined(self, pyramid: _core.Pyramid) -> _core.Proposals | None:
+        return _core.propose_outlined(self.workers, pyramid) if self.parameters.judged else None
 
     def pyramid(self, prepared: Prepared) -> _core.Pyramid:
         """A prepared picture's pixels."""

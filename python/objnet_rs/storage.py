@@ -8,9 +8,9 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,11 +20,12 @@ from .coco import to_coco
 from .errors import ResultError
 from .pictures import Picture, Sources, list_pages
 from .report import Report
-from .results import Discovery, Instance, Link, Network
+from .results import Basis, Discovery, Instance, Link, Network, Reason, Rejection
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RESULT = "result.json"
 REPORT = "report.html"
+_Value = TypeVar("_Value")
 _Arrays = dict[str, list[NDArray[Any]]]
 _TYPES = {"masks": np.uint8, "warps": np.float32, "regions": np.float32}
 
@@ -36,7 +37,7 @@ def save(
     inputs: Iterable[object] = (),
 ) -> None:
     """Writes the result, after any `extras` that show it. Until the last rename, the old one stands."""
-    networks, flat = pack(found.networks)
+    networks, flat = _pack(found.networks)
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **flat)
     name = _arrays_name(buffer.getvalue())
@@ -50,6 +51,7 @@ def save(
         "networks": networks,
         "scenes": found.scenes,
         "reason": found.reason,
+        "rejected": [asdict(each) for each in found.rejected],
     }
     document = {"format_version": FORMAT_VERSION, **to_coco(found), "objnet": details}
     result = [(name, buffer.getvalue()), (RESULT, json.dumps(document).encode())]
@@ -101,17 +103,17 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
         raise ResultError(f"{path}: the result is damaged ({type(error).__name__}: {error})") from None
 
 
-def pack(networks: Sequence[Network]) -> tuple[list[dict[str, Any]], dict[str, NDArray[Any]]]:
+def _pack(networks: Sequence[Network]) -> tuple[list[dict[str, Any]], dict[str, NDArray[Any]]]:
     """Networks as what JSON can hold, and three flat arrays."""
     arrays: _Arrays = {name: [np.zeros(0, kind)] for name, kind in _TYPES.items()}
     entries = [_describe(network, arrays) for network in networks]
     return entries, {name: np.concatenate(parts, axis=None) for name, parts in arrays.items()}
 
 
-def unpack(
+def _unpack(
     entries: list[dict[str, Any]], arrays: Mapping[str, NDArray[Any]], pictures: Sequence[Picture]
 ) -> list[Network]:
-    """The inverse of `pack`."""
+    """The inverse of `_pack`."""
     reader = _Reader(dict(arrays), pictures)
     networks = [reader.network(entry) for entry in entries]
     if any(len(rest) for rest in reader.arrays.values()):
@@ -141,6 +143,7 @@ def _describe(network: Network, arrays: _Arrays) -> dict[str, Any]:
                 "mirrored": each.mirrored,
                 "warp_rows": len(each.warp),
                 "view": each.view,
+                "basis": each.basis,
             }
             for each in network.instances
         ],
@@ -165,15 +168,35 @@ def _restore(path: Path, moved: Mapping[str, Picture]) -> Discovery:
         raise ResultError(
             f"{path}: format version {version} is newer than this release reads; upgrade objnet_rs"
         )
-    details = document["objnet"]
+    details = _from_version_1(document["objnet"]) if version == 1 else document["objnet"]
     content = path.with_name(details["arrays"]).read_bytes()
     if _arrays_name(content) != details["arrays"]:
         raise ValueError(f"{details['arrays']} has changed")
     pictures = tuple(_pictures(document["images"], details["pictures"], moved))
-    networks = tuple(unpack(details["networks"], np.load(io.BytesIO(content)), pictures))
-    return Discovery(
-        pictures, networks, tuple((int(a), int(b)) for a, b in details["scenes"]), details["reason"]
-    )
+    networks = tuple(_unpack(details["networks"], np.load(io.BytesIO(content)), pictures))
+    scenes = tuple((int(a), int(b)) for a, b in details["scenes"])
+    rejected = tuple(_rejection(each, len(pictures)) for each in details["rejected"])
+    return Discovery(pictures, networks, scenes, details["reason"], rejected)
+
+
+def _from_version_1(details: dict[str, Any]) -> dict[str, Any]:
+    """Every copy was then found by its print, and no loser was kept."""
+
+    def network(entry: dict[str, Any]) -> dict[str, Any]:
+        instances = [{**each, "basis": "print"} for each in entry["instances"]]
+        return {**entry, "instances": instances, "parts": [network(part) for part in entry["parts"]]}
+
+    return {**details, "networks": [network(each) for each in details["networks"]], "rejected": []}
+
+
+def _rejection(entry: dict[str, Any], pictures: int) -> Rejection:
+    boxes = tuple((int(x), int(y), int(width), int(height)) for x, y, width, height in entry["boxes"])
+    reason = _one_of(entry["reason"], get_args(Reason))
+    return Rejection(_one_of(entry["image"], range(pictures)), boxes, float(entry["score"]), reason)
+
+
+def _one_of(value: object, allowed: Sequence[_Value]) -> _Value:
+    return allowed[allowed.index(value)]
 
 
 def _pictures(images: list[Any], details: list[Any], moved: Mapping[str, Picture]) -> Iterator[Picture]:
@@ -217,6 +240,7 @@ class _Reader:
             picture,
             warp,
             int(entry["view"]),
+            _one_of(entry["basis"], get_args(Basis)),
         )
 
     def _link(self, entry: dict[str, Any], instances: int) -> Link:

@@ -31,10 +31,10 @@ _NUMBERS = r"-?[\d.]+(?:,\s*-?[\d.]+)+"
 
 
 def demo(output: Output = DEFAULT_OUTPUT, seed: Seed = 0) -> None:
-    """Draw a cluttered scene, and find its sets."""
+    """Draw a scene of printed packs and plain tablets, and find its sets."""
     from .. import drawing, outputs, scenes
 
-    picture = drawing.encode(scenes.clutter(seed).pictures[0], ".png")
+    picture = drawing.encode(scenes.mixed(seed).pictures[0], ".png")
     discover([str(path) for path in outputs.write(output, "demo", [("demo.png", picture)])], output)
 
 
@@ -57,6 +57,9 @@ def discover(
     threads: Threads = None,
     as_json: AsJson = False,
     timings: Timings = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Show the best candidates that lost, and why.")
+    ] = False,
 ) -> None:
     """Find every set of identical objects, within the photos and across them."""
     from . import terminal
@@ -80,12 +83,12 @@ def discover(
         with runner.dask_executor(scheduler) as executor:
             options |= {"executor": executor, "progress": progress}
             if each:
-                return _each(photos, output, options)
+                return _each(photos, output, options, explain)
             found = discovery.discover(photos, cache=output / ".cache", **options)
         progress("write")
         with runner.limited_threads(threads):
             storage.save_with_pictures(found, output)
-    _show(found, output, as_json)
+    _show(found, output, as_json, explain)
 
 
 def find(
@@ -95,7 +98,7 @@ def find(
         Option(
             "--object",
             metavar="NAME=VIEW",
-            help="A view: PATH, PATH@X,Y,W,H or PATH@MASK. Repeat it for more.",
+            help="A view: PATH, PATH@X,Y,W,H, PATH@X,Y or PATH@MASK. Repeat it for more.",
         ),
     ],
     output: Output = DEFAULT_OUTPUT,
@@ -142,7 +145,7 @@ def find(
     _show(found, output, as_json)
 
 
-def _each(photos: list[str], output: Path, options: dict[str, Any]) -> None:
+def _each(photos: list[str], output: Path, options: dict[str, Any], explain: bool) -> None:
     from ..batches import discover_each
     from . import terminal
 
@@ -153,7 +156,11 @@ def _each(photos: list[str], output: Path, options: dict[str, Any]) -> None:
             terminal.print_json({"path": outcome.path, "error": str(outcome.error)})
         else:
             terminal.print_json(
-                {"path": outcome.path, "result": str(outcome.folder), **terminal.summary(outcome.found)}
+                {
+                    "path": outcome.path,
+                    "result": str(outcome.folder),
+                    **terminal.summary(outcome.found, explain),
+                }
             )
     for error in failures:
         terminal.complain(error)
@@ -161,11 +168,16 @@ def _each(photos: list[str], output: Path, options: dict[str, Any]) -> None:
         raise Exit(2)
 
 
-def _show(found: "Discovery", output: Path, as_json: bool) -> None:
+def _show(found: "Discovery", output: Path, as_json: bool, explain: bool = False) -> None:
     from ..storage import REPORT
     from . import terminal
 
-    terminal.print_json(terminal.summary(found)) if as_json else terminal.print_sets(found)
+    if as_json:
+        terminal.print_json(terminal.summary(found, explain))
+    else:
+        terminal.print_sets(found)
+        if explain:
+            terminal.print_rejected(found)
     terminal.say(f"Open {output / REPORT} to see the result.")
 
 
@@ -189,4 +201,7 @@ def _view(text: str) -> "View | str":
     from ..finding import View
 
     path, mark, area = text.rpartition("@")
-    return View(path, _area(area)) if mark and not Path(text).exists() else text
+    if not mark or Path(text).exists():
+        return text
+    point = re.fullmatch(r"(-?\d+\.?\d*),\s*(-?\d+\.?\d*)", area)
+    return View(path, (float(point[1]), float(point[2])) if point else _area(area))

@@ -5,6 +5,7 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from rich import box, progress
@@ -56,22 +57,23 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], stder
     Console(stderr=stderr).print(table)
 
 
-def summary(found: "Discovery") -> dict[str, Any]:
-    """A result without its masks and maps."""
+def summary(found: "Discovery", explain: bool = False) -> dict[str, Any]:
+    """A result without its masks and maps; to `explain` it, with the candidates that lost."""
     sets = [
         {
             "name": name,
             "score": round(network.score, 3),
             "count": len(network.instances),
             "instances": [
-                {"image": each.image, "box": each.box, "mirrored": each.mirrored}
+                {"image": each.image, "box": each.box, "mirrored": each.mirrored, "basis": each.basis}
                 for each in network.instances
             ],
         }
         for name, network in zip(found.names, found.networks, strict=True)
     ]
     pictures = [{"path": each.path, "page": each.page, "size": each.size} for each in found.pictures]
-    return {"pictures": pictures, "sets": sets, "scenes": found.scenes, "reason": found.reason}
+    rejected = {"rejected": [asdict(each) for each in found.rejected]} if explain else {}
+    return {"pictures": pictures, "sets": sets, "scenes": found.scenes, "reason": found.reason, **rejected}
 
 
 def print_sets(found: "Discovery") -> None:
@@ -90,12 +92,26 @@ def print_sets(found: "Discovery") -> None:
     ]
     if rows:
         print_table(["Set", "Copies", "Pictures", "Mirrored", "Score"], rows)
+        if found.reason:
+            Console().print(plain(f"No other copy: {found.reason}."), soft_wrap=True)
     else:
         Console().print(plain(f"Nothing found: {found.reason}."), soft_wrap=True)
     if found.scenes:
         a, b = (found.pictures[image].path for image in found.scenes[0])
         others = f", and so do {len(found.scenes) - 1} more pairs" * (len(found.scenes) > 1)
         say(f"{a} and {b} show the same scene{others}.")
+
+
+def print_rejected(found: "Discovery") -> None:
+    """The table of the candidates that lost."""
+    rows = [
+        (each.image, len(each.boxes), ",".join(map(str, each.boxes[0])), each.score, each.explanation)
+        for each in found.rejected
+    ]
+    if rows:
+        print_table(["Picture", "Copies", "First box", "Score", "Lost, as"], rows)
+    else:
+        Console().print("No candidate lost.")
 
 
 class Stages:

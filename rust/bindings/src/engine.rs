@@ -1,14 +1,14 @@
-//! The grow and assemble stages.
+//! The grow stage, and what reads its solutions alone.
 
 use objnet_growth::{GrowthOptions, Picture};
 use objnet_imaging::SearchOptions;
 use objnet_networks::NetworkOptions;
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::require;
+use crate::opaque::opaque;
 use crate::pictures::{Features, Pyramid};
-use crate::results::{Instance, Matches, Network};
+use crate::results::Matches;
 use crate::workers::Workers;
 
 /// Read from the attributes of Python's `Parameters`, which checks their ranges.
@@ -24,6 +24,8 @@ pub struct Parameters {
     expansion_spread: Option<f32>,
     merge_spread: f32,
     min_correlation: f32,
+    judged: bool,
+    min_strength: f32,
     min_evidence: f32,
     min_area: f32,
     min_variance: f32,
@@ -50,30 +52,22 @@ impl Parameters {
         }
     }
 
-    fn networks(&self, seed: u64) -> NetworkOptions {
+    pub fn networks(&self, seed: u64) -> NetworkOptions {
         let Self { min_evidence, min_area, min_variance, min_overlap, .. } = *self;
-        NetworkOptions { growth: self.growth(seed), min_evidence, min_area, min_variance, min_overlap }
+        NetworkOptions {
+            growth: self.growth(seed),
+            judged: self.judged,
+            bar: self.min_strength,
+            min_evidence,
+            min_area,
+            min_variance,
+            min_overlap,
+        }
     }
 }
 
-#[pyclass(frozen, module = "objnet_rs._core")]
-pub struct Solution(objnet_growth::Solution);
-
-#[pymethods]
-impl Solution {
-    /// From what `to_bytes` gave.
-    #[new]
-    fn new(bytes: &[u8]) -> PyResult<Self> {
-        postcard::from_bytes(bytes).map(Self).map_err(|error| PyValueError::new_err(error.to_string()))
-    }
-
-    fn to_bytes(&self) -> PyResult<Vec<u8>> {
-        postcard::to_stdvec(&self.0).map_err(|error| PyValueError::new_err(error.to_string()))
-    }
-
-    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
-        Ok((self.to_bytes()?,))
-    }
+opaque! {
+    Solution(objnet_growth::Solution);
 
     /// The number of clusters.
     fn __len__(&self) -> usize {
@@ -86,12 +80,6 @@ impl Solution {
 
     fn notable_clusters(&self) -> Vec<usize> {
         objnet_networks::notable_clusters(&self.0)
-    }
-
-    /// The number of seed matches.
-    #[getter]
-    fn seeds(&self) -> usize {
-        self.0.seeds.len()
     }
 
     /// The change of energy at each birth, merge and contest.
@@ -131,44 +119,6 @@ pub fn grow(
     Ok(solutions.into_iter().map(Solution).collect())
 }
 
-/// The networks, and the pairs of pictures that show one scene.
-type Assembled = (Vec<Py<Network>>, Vec<[usize; 2]>);
-
-#[pyfunction]
-pub fn assemble(
-    py: Python,
-    workers: &Workers,
-    pictures: Vec<Py<Pyramid>>,
-    solutions: Vec<Py<Solution>>,
-    parameters: Parameters,
-    seed: u64,
-    progress: Option<Py<PyAny>>,
-) -> PyResult<Assembled> {
-    let (pictures, solutions) = borrow(&pictures, &solutions)?;
-    let options = parameters.networks(seed);
-    let assembly = workers
-        .run(py, progress, |watch| objnet_networks::assemble(&pictures, &solutions, options, watch))?;
-    Ok((Network::all(py, assembly.networks)?, assembly.scenes))
-}
-
-/// Each sighting's view and instance. The views come first in `pictures`, one for each of `objects`.
-#[pyfunction]
-pub fn recognise(
-    py: Python,
-    workers: &Workers,
-    pictures: Vec<Py<Pyramid>>,
-    objects: Vec<usize>,
-    solutions: Vec<Py<Solution>>,
-    parameters: Parameters,
-) -> PyResult<Vec<(usize, Py<Instance>)>> {
-    let (pictures, solutions) = borrow(&pictures, &solutions)?;
-    require(solutions.iter().all(|solution| solution.pictures[0] < objects.len()), "a view has no object")?;
-    let options = parameters.networks(0);
-    let found = workers
-        .run(py, None, |watch| objnet_networks::recognise(&pictures, &objects, &solutions, options, watch))?;
-    found.into_iter().map(|sighting| Ok((sighting.view, Instance::new(py, sighting.instance)?))).collect()
-}
-
 #[pyfunction]
 pub fn correspondences(
     py: Python,
@@ -196,7 +146,7 @@ pub fn independent_parts(
 
 type Borrowed<'a> = (Vec<&'a objnet_imaging::Pyramid>, Vec<&'a objnet_growth::Solution>);
 
-fn borrow<'a>(pictures: &'a [Py<Pyramid>], solutions: &'a [Py<Solution>]) -> PyResult<Borrowed<'a>> {
+pub fn borrow<'a>(pictures: &'a [Py<Pyramid>], solutions: &'a [Py<Solution>]) -> PyResult<Borrowed<'a>> {
     let solutions: Vec<_> = solutions.iter().map(|solution| &solution.get().0).collect();
     let numbers = solutions.iter().flat_map(|solution| solution.pictures);
     require(numbers.max().is_none_or(|last| last < pictures.len()), "a solution names a missing picture")?;

@@ -8,8 +8,10 @@ mod clustering;
 mod engine;
 mod flow;
 mod kernels;
+mod opaque;
 mod pictures;
 mod results;
+mod sets;
 mod workers;
 
 #[pyo3::pymodule]
@@ -17,7 +19,7 @@ mod _core {
     #[pymodule_export]
     use crate::clustering::{agglomerate, cluster_matches, cut, projection_distances};
     #[pymodule_export]
-    use crate::engine::{Solution, assemble, correspondences, grow, independent_parts, recognise};
+    use crate::engine::{Solution, correspondences, grow, independent_parts};
     #[pymodule_export]
     use crate::flow::{chi_squared, semantic_flow};
     #[pymodule_export]
@@ -25,7 +27,11 @@ mod _core {
     #[pymodule_export]
     use crate::pictures::{Features, Pyramid, neighbours};
     #[pymodule_export]
-    use crate::results::{Instance, Matches, Network, Warp};
+    use crate::results::{Instance, Matches, Network, Rejection, Warp};
+    #[pymodule_export]
+    use crate::sets::{
+        Candidate, GrownSet, Proposals, Verdict, box_at, decide, find, join, propose_grown, propose_outlined,
+    };
     #[pymodule_export]
     use crate::workers::Workers;
 }

@@ -3,8 +3,9 @@
 use glam::{Mat3, Vec2};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
-use objnet_geometry::{Homography, Raster};
+use objnet_geometry::{Bounds, Homography, Raster};
 use objnet_growth::Match;
+use objnet_networks::{Basis, Reason};
 use pyo3::prelude::*;
 
 use crate::arrays::{Points, read_points, require, write_points, write_regions};
@@ -89,16 +90,22 @@ pub struct Instance {
     warp: Py<PyArray2<f32>>,
     score: f32,
     mirrored: bool,
+    basis: &'static str,
 }
 
 impl Instance {
     pub fn new(py: Python, instance: objnet_networks::Instance) -> PyResult<Py<Self>> {
-        let objnet_networks::Instance { picture, mask, warp, score, mirrored } = instance;
+        let objnet_networks::Instance { picture, mask, warp, score, mirrored, basis } = instance;
+        let basis = match basis {
+            Basis::Print => "print",
+            Basis::Outline => "outline",
+            Basis::User => "user",
+        };
         let crop = Array2::from_shape_fn((mask.size.y, mask.size.x), |(y, x)| {
             mask.strengths[y * mask.size.x + x] > 0
         });
         let (crop, warp) = (crop.into_pyarray(py).unbind(), write_points(py, &Warp::pack(&warp)).unbind());
-        Py::new(py, Self { picture, corner: mask.corner.to_array(), crop, warp, score, mirrored })
+        Py::new(py, Self { picture, corner: mask.corner.to_array(), crop, warp, score, mirrored, basis })
     }
 }
 
@@ -134,4 +141,33 @@ impl Network {
         };
         Py::new(py, network)
     }
+}
+
+#[pyclass(frozen, get_all, module = "objnet_rs._core")]
+pub struct Rejection {
+    picture: usize,
+    boxes: Vec<[usize; 4]>,
+    score: f32,
+    reason: &'static str,
+}
+
+impl Rejection {
+    pub fn new(
+        objnet_networks::Rejection { picture, boxes, score, reason }: objnet_networks::Rejection,
+    ) -> Self {
+        let reason = match reason {
+            Reason::Chance => "chance",
+            Reason::Group => "group",
+            Reason::Overlap => "overlap",
+            Reason::Surface => "surface",
+        };
+        Self { picture, boxes: boxes.into_iter().map(whole_box).collect(), score, reason }
+    }
+}
+
+/// The x, y, width and height of the pixels in `bounds`.
+pub fn whole_box(bounds: Bounds) -> [usize; 4] {
+    let (first, last) = (bounds.min.round().as_usizevec2(), bounds.max.round().as_usizevec2());
+    let size = last.saturating_sub(first) + 1;
+    [first.x, first.y, size.x, size.y]
 }

@@ -3,7 +3,7 @@
 use glam::Vec2;
 
 /// The points between `min` and `max`, both included.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 pub struct Bounds {
     /// The top-left corner.
     pub min: Vec2,
@@ -36,6 +36,11 @@ impl Bounds {
     /// Width and height.
     pub fn size(self) -> Vec2 {
         (self.max - self.min).max(Vec2::ZERO)
+    }
+
+    /// The four corners, in order.
+    pub fn corners(self) -> [Vec2; 4] {
+        [self.min, self.min.with_x(self.max.x), self.max, self.max.with_x(self.min.x)]
     }
 
     /// The middle.

@@ -14,7 +14,7 @@ const RIDGE: f64 = 1e-6;
 const MIN_DEPTH: f32 = 0.05;
 
 /// A perspective map whose homogeneous weight is about 1 where it was fitted.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 pub struct Homography(pub Mat3);
 
 impl Homography {

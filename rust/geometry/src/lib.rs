@@ -9,6 +9,8 @@ mod grid;
 mod homography;
 mod hull;
 mod lattice;
+mod level_line;
+mod polygon;
 mod raster;
 mod region;
 
@@ -18,6 +20,8 @@ pub use grid::SpatialGrid;
 pub use homography::Homography;
 pub use hull::Hull;
 pub use lattice::{Cell, Lattice};
+pub use level_line::{Crack, Crossing, level_line};
+pub use polygon::Polygon;
 pub use raster::Raster;
 pub use region::{Region, RegionMatch};
 

@@ -7,7 +7,7 @@ use glam::Vec2;
 use crate::Bounds;
 
 /// A row-major grid. Node `(x, y)` stands at `origin + step * (x, y)`.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
 pub struct Raster<T> {
     /// The position of the first node, in pixels.
     pub origin: Vec2,
@@ -101,5 +101,23 @@ impl<T: Copy + Add<Output = T> + Mul<f32, Output = T>> Raster<T> {
         let at = |x: u32, y: u32| self.values[y.min(last_y) as usize * self.width + x.min(last_x) as usize];
         let along = |y| at(x, y) * (1.0 - part.x) + at(x + 1, y) * part.x;
         along(y) * (1.0 - part.y) + along(y + 1) * part.y
+    }
+}
+
+impl Raster<bool> {
+    /// The nodes of each four-connected piece that holds `value`.
+    pub fn pieces(&self, value: bool) -> impl Iterator<Item = Vec<usize>> {
+        let mut open: Vec<bool> = self.values.iter().map(|&other| other == value).collect();
+        (0..open.len()).filter_map(move |start| {
+            if !std::mem::take(&mut open[start]) {
+                return None;
+            }
+            let (mut piece, mut next) = (vec![start], 0);
+            while let Some(&node) = piece.get(next) {
+                piece.extend(self.neighbours(node).filter(|&other| std::mem::take(&mut open[other])));
+                next += 1;
+            }
+            Some(piece)
+        })
     }
 }

@@ -25,6 +25,8 @@ const MIN_SEEDS: usize = 300;
 const CLUSTERS_PER_WAVE: RangeInclusive<usize> = 4..=32;
 /// Waves narrow to about this many proposals: large clusters leave most of their wave needless.
 const PROPOSALS_PER_WAVE: usize = 4000;
+/// No further batch is begun past this many: only a texture, which matches at every shift, has more.
+const PROPOSALS_PER_PIXEL: f32 = 0.08;
 /// A seed's own regions correlate this much less than the gate asks: they may overhang the object.
 const SEED_LENIENCE: f32 = 0.05;
 /// Two seeds probably grow into one cluster if one predicts the other to this share of their distance.
@@ -116,14 +118,20 @@ impl SubProblem<'_> {
         let starts = self.starts(&seeds);
         self.watch.plan(starts.len());
         let (mut state, mut width) = (State::new(self.options), *CLUSTERS_PER_WAVE.start());
+        let pixels = self.pair[0].pyramid.visible_area().max(self.pair[1].pyramid.visible_area());
+        let (mut spent, budget) = (0, (PROPOSALS_PER_PIXEL * pixels) as usize);
         let batch_size = if self.options.cluster_seeds { usize::MAX } else { SEEDS_PER_BATCH };
         for batch in starts.chunks(batch_size).take_while(|_| !self.watch.is_cancelled()) {
+            if spent > budget {
+                break;
+            }
             let fresh = batch.par_iter().filter(|start| is_needed(&state, start));
             let mut waiting = self.choose(fresh.filter_map(|start| self.settle(start)).collect());
             while !waiting.is_empty() && !self.watch.is_cancelled() {
                 let wave = next_wave(&mut waiting, width, &state);
                 let newcomers: Vec<_> =
                     wave.par_iter().with_max_len(1).map(|start| self.expand(start, &state)).collect();
+                spent += newcomers.iter().map(|each| each.proposals).sum::<usize>();
                 width = next_width(width, &newcomers);
                 newcomers.into_iter().for_each(|newcomer| state.commit(newcomer));
             }

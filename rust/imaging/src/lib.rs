@@ -6,16 +6,22 @@
 mod align;
 mod cells;
 mod compare;
+mod edges;
+mod grain;
 mod letterbox;
 mod patch;
 mod pyramid;
+mod resample;
 mod search;
 mod shape;
 
 pub use align::{Damping, Template};
 pub use compare::{colour_distance, dissimilarity, ncc};
+pub use edges::{BLOCK, Edges, MAX_PROBES, MAX_REACH, Probe, Shape};
+pub use grain::Grain;
 pub use patch::{PATCH_RADIUS, Patch};
-pub use pyramid::{Plane, Pyramid};
+use pyramid::opponent;
+pub use pyramid::{Plane, Pyramid, to_opponent, to_rgb};
 pub use search::{DESCRIPTOR_UNIT, Neighbour, SearchOptions, search_across, search_within};
 pub use shape::{adapt_shape, orient, render_upright};
 

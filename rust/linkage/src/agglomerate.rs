@@ -32,6 +32,9 @@ impl Linkage {
     /// The least cross distance.
     pub const SINGLE: Self = Self::Partial { supporters: 1, share: 0.0 };
 
+    /// The mean cross distance.
+    pub const AVERAGE: Self = Self::Partial { supporters: 1, share: 1.0 };
+
     /// Adaptive partial linkage, with the published parameters.
     pub const ADAPTIVE: Self = Self::Partial { supporters: 10, share: 0.05 };
 

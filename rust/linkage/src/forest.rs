@@ -21,11 +21,6 @@ impl Forest {
         item
     }
 
-    /// The number of items in the set of `item`.
-    pub fn size(&self, item: usize) -> usize {
-        self.sizes[self.root(item)]
-    }
-
     /// Unites the sets of `a` and `b`.
     pub fn join(&mut self, a: usize, b: usize) {
         let (a, b) = (self.root(a), self.root(b));

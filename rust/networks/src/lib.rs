@@ -1,60 +1,57 @@
-//! From grown clusters to networks of identical objects.
+//! From pictures and grown clusters to networks of identical objects: many proposers, one judge.
 //!
-//! 1. Clusters become links between two objects: rows are cut into periods, unreliable links are
-//!    dropped, and links between groups or whole scenes are set aside.
-//! 2. Single linkage joins overlapping links into families.
-//! 3. The strongest link not yet explained founds a set. Its head is the set's frame, and every
-//!    other copy that its family or a seed points to is grown from there and verified.
-//! 4. The copies of a set are compared pixel by pixel in that frame, and cut out.
+//! | Step | Folder | Does |
+//! |---|---|---|
+//! | Propose | `propose` | Gives candidate sets: from grown links, closed outlines or an example |
+//! | Complete | `complete` | Builds a candidate's template, and looks for it everywhere |
+//! | Judge | `judge` | Scores every candidate in one unit, and chooses those that explain most |
+//! | Cut out | `cut` | Masks, maps and lattices |
+//!
+//! `discover` is `propose_grown` on each group of pictures, `propose_outlined` and `decide` on each
+//! picture, and `join`.
+//! `docs/method.md` has the glossary.
 
-mod canvas;
-mod chance;
-mod claims;
-mod composite;
-mod crowd;
-mod evidence;
-mod extent;
-mod family;
-mod footprint;
-mod hints;
-mod layer;
-mod link;
-mod mask;
-mod mincut;
+mod candidate;
+mod complete;
+mod cut;
+#[cfg(test)]
+mod drawn;
+mod find;
+mod gather;
+mod join;
+mod judge;
 mod network;
-mod partition;
-mod periodicity;
-mod periods;
-mod rails;
-mod recognition;
-mod reliability;
-mod scene;
-mod search;
-mod segment;
-mod set;
-mod stack;
-mod sweep;
-mod symmetry;
-mod texture;
-mod variant;
-mod warp;
+mod propose;
+mod survey;
 
 use objnet_growth::{GrowthOptions, Match, Solution};
 use objnet_imaging::Pyramid;
 use objnet_watch::Watch;
 use rayon::prelude::*;
 
-pub use mask::Mask;
-pub use network::{Correspondence, Instance, Network};
-pub use partition::{independent_parts, notable_clusters};
-pub use recognition::{Sighting, recognise};
-pub use warp::Warp;
+pub use candidate::Candidate;
+pub use complete::Proposal;
+pub use cut::mask::Mask;
+pub use cut::verdict::{Rejection, Verdict};
+pub use cut::warp::Warp;
+pub use find::{Sighting, find};
+pub use join::join;
+pub use judge::Reason;
+pub use network::{Basis, Correspondence, Instance, Network};
+pub use propose::example::{Example, box_at};
+pub use propose::print::GrownSet;
+pub use propose::print::partition::{independent_parts, notable_clusters};
+use survey::Survey;
 
 /// What makes a link reliable, and when links join. The defaults are in Python's `Parameters`.
 #[derive(Clone, Copy, Debug)]
 pub struct NetworkOptions {
     /// For growing each copy from its set's frame.
     pub growth: GrowthOptions,
+    /// Whether sets are proposed and judged; else they are the paper's, by single linkage.
+    pub judged: bool,
+    /// The least strength of a set; 1 is just beyond chance.
+    pub bar: f32,
     /// The least evidence against chance for a link that founds a set.
     pub min_evidence: f32,
     /// The least share of its picture that the smaller end of a link covers.
@@ -63,15 +60,6 @@ pub struct NetworkOptions {
     pub min_variance: f32,
     /// Links join a family where they share this much of the smaller region.
     pub min_overlap: f32,
-}
-
-/// What was found.
-#[derive(Clone, Debug, Default)]
-pub struct Assembly {
-    /// Best first.
-    pub networks: Vec<Network>,
-    /// Pairs of pictures that show the same scene, each pair once.
-    pub scenes: Vec<[usize; 2]>,
 }
 
 /// What every step of assembly reads.
@@ -93,25 +81,41 @@ pub fn correspondences(
     let links = solution
         .clusters
         .par_iter()
-        .filter_map(|cluster| recognition::from_view(cluster, solution.pictures[0], context));
+        .filter_map(|cluster| propose::print::recognition::from_view(cluster, solution.pictures[0], context));
     let mut links: Vec<_> = links.filter(|link| link.evidence >= options.min_evidence).collect();
     links.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
     links.into_iter().map(|link| link.matches.into_iter().filter(Match::is_firm).collect()).collect()
 }
 
-/// Turns the sub-problems' solutions into networks.
-pub fn assemble(
+/// The sets that the sub-problems' solutions propose, and the pairs of pictures that show one scene.
+pub fn propose_grown(
     pictures: &[&Pyramid],
     solutions: &[&Solution],
     options: NetworkOptions,
     watch: &Watch,
-) -> Assembly {
-    let context = Context { pictures, options, watch };
-    let clusters: Vec<_> = solutions.iter().flat_map(|solution| &solution.clusters).collect();
-    let links = reliability::reliable_links(&clusters, context);
-    let mut links = composite::resolve(links, context);
-    let scenes = scene::set_aside(&mut links, context);
-    let pool = hints::Pool::new(links, &scenes, solutions, context);
-    let networks = network::build(&pool, context);
-    Assembly { networks, scenes }
+) -> (Vec<GrownSet>, Vec<[usize; 2]>) {
+    propose::print::propose(solutions, Context { pictures, options, watch })
+}
+
+/// What the closed outlines of `picture` propose.
+pub fn propose_outlined(picture: &Pyramid, watch: &Watch) -> Vec<Proposal> {
+    propose::outline::proposals(&propose::outline::outlines(&Survey::new(picture)), watch)
+}
+
+/// What `picture` holds, given the `grown` sets as they lie in it, and its `outlined` proposals.
+pub fn decide(
+    picture: &Pyramid,
+    grown: Vec<Candidate>,
+    outlined: &[Proposal],
+    options: NetworkOptions,
+    watch: &Watch,
+) -> Verdict {
+    let survey = Survey::new(picture);
+    if !options.judged {
+        return Verdict::new(grown.into_iter().map(judge::Chosen::unjudged).collect(), Vec::new(), &survey);
+    }
+    let candidates =
+        gather::gather(grown, outlined, options.bar, options.growth.search.mirrored, &survey, watch);
+    let (chosen, losers) = judge::judge(&candidates, options.bar, &survey, watch);
+    Verdict::new(chosen, losers, &survey)
 }

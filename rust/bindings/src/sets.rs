@@ -1,0 +1,136 @@
+//! The stages from solutions to networks: propose, judge and join; and `find`.
+
+use glam::Vec2;
+use objnet_networks::Example;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::arrays::require;
+use crate::engine::{Parameters, Solution, borrow};
+use crate::opaque::opaque;
+use crate::pictures::Pyramid;
+use crate::results::{Instance, Network, Rejection, whole_box};
+use crate::workers::Workers;
+
+opaque! {
+    GrownSet(objnet_networks::GrownSet);
+
+    fn pictures(&self) -> Vec<usize> {
+        self.0.pictures()
+    }
+
+    fn renumbered(&self, numbers: Vec<usize>) -> PyResult<Self> {
+        self.0.renumbered(&numbers).map(Self).ok_or_else(|| PyValueError::new_err("a picture has no number"))
+    }
+
+    fn in_picture(&self, picture: usize, number: u64) -> PyResult<Candidate> {
+        require(self.0.pictures().contains(&picture), "the set has no copy in that picture")?;
+        Ok(Candidate(self.0.in_picture(picture, number)))
+    }
+}
+
+opaque! { Candidate(objnet_networks::Candidate); }
+
+opaque! { Verdict(objnet_networks::Verdict); }
+
+/// The grown sets, and the pairs of pictures that show one scene.
+#[pyfunction]
+pub fn propose_grown(
+    py: Python,
+    workers: &Workers,
+    pictures: Vec<Py<Pyramid>>,
+    solutions: Vec<Py<Solution>>,
+    parameters: Parameters,
+    seed: u64,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<(Vec<GrownSet>, Vec<[usize; 2]>)> {
+    let (pictures, solutions) = borrow(&pictures, &solutions)?;
+    let options = parameters.networks(seed);
+    let (sets, scenes) = workers
+        .run(py, progress, |watch| objnet_networks::propose_grown(&pictures, &solutions, options, watch))?;
+    Ok((sets.into_iter().map(GrownSet).collect(), scenes))
+}
+
+#[pyclass(frozen, module = "objnet_rs._core")]
+pub struct Proposals(Vec<objnet_networks::Proposal>);
+
+#[pyfunction]
+pub fn propose_outlined(py: Python, workers: &Workers, picture: &Pyramid) -> PyResult<Proposals> {
+    workers.run(py, None, |watch| Proposals(objnet_networks::propose_outlined(&picture.0, watch)))
+}
+
+#[pyfunction]
+pub fn decide(
+    py: Python,
+    workers: &Workers,
+    picture: &Pyramid,
+    grown: Vec<Py<Candidate>>,
+    outlined: Option<&Proposals>,
+    parameters: Parameters,
+    progress: Option<Py<PyAny>>,
+) -> PyResult<Verdict> {
+    let grown = grown.iter().map(|each| each.get().0.clone()).collect();
+    let outlined = outlined.map_or(&[][..], |proposals| &proposals.0);
+    workers.run(py, progress, |watch| {
+        Verdict(objnet_networks::decide(&picture.0, grown, outlined, parameters.networks(0), watch))
+    })
+}
+
+/// There is a verdict for each picture, and each grown set comes after its number.
+#[pyfunction]
+pub fn join(
+    py: Python,
+    workers: &Workers,
+    verdicts: Vec<Py<Verdict>>,
+    grown: Vec<(u64, Py<GrownSet>)>,
+) -> PyResult<(Vec<Py<Network>>, Vec<Rejection>)> {
+    let verdicts: Vec<_> = verdicts.iter().map(|verdict| &verdict.get().0).collect();
+    let grown = grown.iter().map(|(number, set)| (*number, &set.get().0)).collect();
+    let (networks, rejected) =
+        workers.run(py, None, |watch| objnet_networks::join(&verdicts, &grown, watch))?;
+    Ok((Network::all(py, networks)?, rejected.into_iter().map(Rejection::new).collect()))
+}
+
+/// Read from the attributes of Python's `_Example`; see `objnet_networks::Example`.
+#[derive(FromPyObject)]
+pub struct ExampleFacts {
+    object: usize,
+    is_cut_out: bool,
+    has_ground: bool,
+    is_in_scene: bool,
+    is_plain: bool,
+}
+
+/// Each sighting's view and instance. `pictures` has a view for each example, and then the scene.
+#[pyfunction]
+pub fn find(
+    py: Python,
+    workers: &Workers,
+    pictures: Vec<Py<Pyramid>>,
+    examples: Vec<ExampleFacts>,
+    solutions: Vec<Py<Solution>>,
+    parameters: Parameters,
+) -> PyResult<Vec<(usize, Py<Instance>)>> {
+    let (pictures, solutions) = borrow(&pictures, &solutions)?;
+    require(pictures.len() == examples.len() + 1, "there must be a picture for each example, and a scene")?;
+    require(solutions.iter().all(|solution| solution.pictures[0] < examples.len()), "a view has no object")?;
+    let example = |(ExampleFacts { object, is_cut_out, has_ground, is_in_scene, is_plain }, &picture)| {
+        Example { picture, object, is_cut_out, has_ground, is_in_scene, is_plain }
+    };
+    let examples: Vec<Example> = examples.into_iter().zip(&pictures).map(example).collect();
+    let (scene, options) = (pictures[examples.len()], parameters.networks(0));
+    let found =
+        workers.run(py, None, |watch| objnet_networks::find(&examples, scene, &solutions, options, watch))?;
+    found.into_iter().map(|sighting| Ok((sighting.view, Instance::new(py, sighting.instance)?))).collect()
+}
+
+/// The box of the likeliest closed outline round a point.
+#[pyfunction]
+pub fn box_at(
+    py: Python,
+    workers: &Workers,
+    picture: &Pyramid,
+    point: [f32; 2],
+) -> PyResult<Option<[usize; 4]>> {
+    workers.run(py, None, |_| objnet_networks::box_at(&picture.0, Vec2::from(point)).map(whole_box))
+}

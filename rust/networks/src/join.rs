@@ -1,0 +1,120 @@
+//! Joining the sets of single pictures into networks. This needs no pixels.
+//!
+//! Sets that were grown as one are one. Any other joins the first network, in other pictures,
+//! whose template the verifier finds in its portrait.
+
+use std::collections::BTreeMap;
+
+use glam::{Affine2, Mat2};
+use objnet_watch::Watch;
+use rustc_hash::FxHashMap;
+
+use crate::candidate::Candidate;
+use crate::cut::verdict::{LocalSet, Rejection, Verdict};
+use crate::judge::light::colour_distance;
+use crate::judge::template::Template;
+use crate::network::{Correspondence, Instance, Network};
+use crate::propose::print::GrownSet;
+use crate::survey::Survey;
+
+/// The networks, nearest in colour and shape, whose templates are tried on a set.
+const TRIES: usize = 3;
+/// They differ by at most this many usual changes of light, or tenths of log elongation.
+const MAX_DIFFERENCE: f32 = 2.0;
+/// Two means of many copies must be more alike than one copy need be.
+const MIN_LIKENESS: f32 = 0.8;
+
+/// Every grown set of a run, by its number.
+pub type GrownSets<'a> = BTreeMap<u64, &'a GrownSet>;
+
+/// The sets of one object, each after the number of its picture.
+type Members = Vec<(usize, LocalSet)>;
+
+/// The networks and the candidates that lost, best first. There is a verdict for each picture.
+pub fn join(verdicts: &[&Verdict], grown: &GrownSets, watch: &Watch) -> (Vec<Network>, Vec<Rejection>) {
+    let all = || verdicts.iter().enumerate();
+    let sets =
+        all().flat_map(|(picture, verdict)| verdict.sets.iter().map(move |set| (picture, set.clone())));
+    let lost = all().flat_map(|(picture, verdict)| {
+        verdict.rejected.iter().map(move |each| Rejection { picture, ..each.clone() })
+    });
+    let mut rejected: Vec<Rejection> = lost.collect();
+    rejected.sort_by(|a, b| b.score.total_cmp(&a.score));
+    (networks(sets.collect(), grown, watch), rejected)
+}
+
+fn networks(sets: Members, grown: &GrownSets, watch: &Watch) -> Vec<Network> {
+    let (mut by_number, mut plain) = (BTreeMap::<u64, Members>::new(), Vec::new());
+    for (picture, set) in sets {
+        match set.grown {
+            Some(number) => by_number.entry(number).or_default().push((picture, set)),
+            None => plain.push((picture, set)),
+        }
+    }
+    let mut groups: Vec<Members> = by_number.into_values().collect();
+    plain.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
+    for (picture, set) in plain.into_iter().take_while(|_| !watch.is_cancelled()) {
+        place(picture, set, &mut groups);
+    }
+    let mut networks: Vec<Network> =
+        groups.into_iter().filter_map(|members| network(members, grown, watch)).collect();
+    networks.sort_by(|a, b| b.score.total_cmp(&a.score));
+    networks
+}
+
+/// Adds `set` to the group of its object, in that group's frame, or else starts a group.
+fn place(picture: usize, mut set: LocalSet, groups: &mut Vec<Members>) {
+    let differences = groups
+        .iter()
+        .enumerate()
+        .map(|(number, group)| (difference(&group[0].1.template, &set.template), number));
+    let mut near: Vec<(f32, usize)> =
+        differences.filter(|&(difference, _)| difference <= MAX_DIFFERENCE).collect();
+    near.retain(|&(_, number)| groups[number].iter().all(|member| member.0 != picture));
+    near.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for &(_, number) in near.iter().take(TRIES) {
+        if let Some(ours_from_theirs) = frame_map(&groups[number][0].1.template, &set) {
+            for (instance, _) in &mut set.instances {
+                instance.warp = instance.warp.after(ours_from_theirs);
+            }
+            groups[number].push((picture, set));
+            return;
+        }
+    }
+    groups.push(vec![(picture, set)]);
+}
+
+fn difference(a: &Template, b: &Template) -> f32 {
+    let [first, second] = [a, b].map(|template| template.stencil.elongation);
+    colour_distance(a.usual.colour, b.usual.colour).max(10.0 * (first / second).ln().abs())
+}
+
+/// The map from the frame of `template` to that of `set`, if they show one object.
+fn frame_map(template: &Template, set: &LocalSet) -> Option<Affine2> {
+    let (pyramid, frame_from_pixel) = (set.portrait.pyramid(), set.portrait.frame_from_pixel());
+    let zoom = set.template.stencil.size / template.stencil.size / frame_from_pixel.matrix2.x_axis.x;
+    let mut found = Candidate { template: template.clone(), copies: Vec::new(), grown: None };
+    found.search_at(Mat2::IDENTITY * zoom, [1.0; 2], false, None, &Survey::new(&pyramid));
+    let copy = found.copies.into_iter().find(|copy| copy.likeness >= MIN_LIKENESS)?;
+    Some(frame_from_pixel * Affine2::from_mat3(copy.warp.parts().0.0))
+}
+
+fn network(members: Members, grown: &GrownSets, watch: &Watch) -> Option<Network> {
+    let score = members.iter().map(|member| member.1.score).fold(0.0, f32::max);
+    let lattice = members.iter().rev().max_by_key(|member| member.1.instances.len())?.1.lattice.clone();
+    let links = members[0].1.grown.and_then(|number| grown.get(&number)).map_or(&[][..], |set| &set.links);
+    let (mut instances, mut parts, mut instance_of) = (Vec::new(), Vec::new(), FxHashMap::default());
+    for (picture, set) in members {
+        for (instance, print) in set.instances {
+            instance_of.extend(print.map(|print| (print, instances.len())));
+            instances.push(Instance { picture, ..instance });
+        }
+        parts.extend(set.parts.into_iter().map(|part| (picture, part)));
+    }
+    let renumbered = |link: &Correspondence| {
+        let [head, tail] = link.instances.map(|print| instance_of.get(&print).copied());
+        Some(Correspondence { instances: [head?, tail?], ..link.clone() })
+    };
+    let (links, parts) = (links.iter().filter_map(renumbered).collect(), networks(parts, grown, watch));
+    (instances.len() >= 2).then_some(Network { instances, links, parts, lattice, score })
+}

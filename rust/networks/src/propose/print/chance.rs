@@ -1,0 +1,41 @@
+//! A link's strength against chance, which replaces the paper's 3% area floor.
+//!
+//! `strength = evidence · exactness / (min_evidence · (places / MAX_PLACES)^0.85 · others^0.3)`
+//!
+//! The more places of its size a picture has, and the more other pictures there are, the likelier a
+//! link is by chance. The judge adds this to the strength of the set that the link founds.
+
+use glam::FloatExt;
+use objnet_geometry::Hull;
+
+use super::link::{CHANCE_GRIP, Link, misfit};
+use crate::Context;
+
+const PLACES_POWER: f32 = 0.85;
+/// More places than this ask for no more.
+const MAX_PLACES: f32 = 400.0;
+const PICTURES_POWER: f32 = 0.3;
+/// The weight of the extent in a link's size, against the matches', which are surer.
+const EXTENT_SHARE: f32 = 0.1;
+/// The `1 − NCC` that look-alikes reach, and the least that cameras allow.
+const CHANCE_MISFIT: f32 = 0.15;
+const LEAST_MISFIT: f32 = 0.01;
+/// The weight of that measure against grip, which is low on smooth things however exact.
+/// Ribs and ripples are smooth too, so it does not count for a period.
+const LIKENESS_SHARE: f32 = 0.4;
+
+/// At least 1 for a link that may found a set. `extent` is how far its ends look alike.
+pub fn strength(link: &Link, extent: &Hull, context: Context) -> f32 {
+    let size = link.ends[0].size().lerp(extent.area().sqrt() + link.ends[0].radius, EXTENT_SHARE);
+    let places = context.pictures[link.pictures[0]].bounds().size().element_product() / (size * size);
+    let others = if link.is_within_a_picture() { 1 } else { context.pictures.len() - 1 };
+    let chances = (places / MAX_PLACES).min(1.0).powf(PLACES_POWER) * (others as f32).powf(PICTURES_POWER);
+    link.evidence * exactness(link) / (context.options.min_evidence * chances).max(f32::EPSILON)
+}
+
+/// That of its better matches: look-alikes in a texture match widely, but never well.
+fn exactness(link: &Link) -> f32 {
+    let likeness = (CHANCE_MISFIT / misfit(&link.matches).max(LEAST_MISFIT)).ln();
+    let weight = if link.is_period() { 0.0 } else { LIKENESS_SHARE };
+    (link.grip() - CHANCE_GRIP).lerp(likeness, weight).max(0.0)
+}
