@@ -16,7 +16,7 @@ __all__ = [
     "Instance",
     "Matches",
     "Network",
-    "Proposals",
+    "Outlined",
     "Pyramid",
     "Rejection",
     "Solution",
@@ -107,7 +107,7 @@ class Candidate:
     def to_bytes(self) -> bytes: ...
 
 @final
-class Proposals: ...
+class Outlined: ...
 
 @final
 class Verdict:
@@ -201,12 +201,12 @@ def propose_grown(
     seed: int,
     progress: _Progress,
 ) -> tuple[list[GrownSet], list[list[int]]]: ...
-def propose_outlined(workers: Workers, picture: Pyramid) -> Proposals: ...
+def propose_outlined(workers: Workers, picture: Pyramid) -> Outlined: ...
 def decide(
     workers: Workers,
     picture: Pyramid,
     grown: Sequence[Candidate],
-    outlined: Proposals | None,
+    outlined: Outlined | None,
     parameters: Parameters,
     progress: _Progress,
 ) -> Verdict: ...

@@ -36,7 +36,7 @@ class Prepared:
     #: Kept only in a small run, and never sent to another process; else the picture is read again.
     pyramid: _core.Pyramid | None = None
     #: Likewise, if they were proposed early.
-    outlined: _core.Proposals | None = None
+    outlined: _core.Outlined | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "pyramid": None, "outlined": None}
@@ -105,7 +105,7 @@ class Engine:
         outlined = picture.outlined or self._outlined(pyramid)
         return _core.decide(self.workers, pyramid, grown, outlined, self.parameters, report)
 
-    def _outlined(self, pyramid: _core.Pyramid) -> _core.Proposals | None:
+    def _outlined(self, pyramid: _core.Pyramid) -> _core.Outlined | None:
         return _core.propose_outlined(self.workers, pyramid) if self.parameters.judged else None
 
     def pyramid(self, prepared: Prepared) -> _core.Pyramid:

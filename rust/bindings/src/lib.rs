@@ -30,7 +30,7 @@ mod _core {
     use crate::results::{Instance, Matches, Network, Rejection, Warp};
     #[pymodule_export]
     use crate::sets::{
-        Candidate, GrownSet, Proposals, Verdict, box_at, decide, find, join, propose_grown, propose_outlined,
+        Candidate, GrownSet, Outlined, Verdict, box_at, decide, find, join, propose_grown, propose_outlined,
     };
     #[pymodule_export]
     use crate::workers::Workers;

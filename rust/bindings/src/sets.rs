@@ -52,11 +52,11 @@ pub fn propose_grown(
 }
 
 #[pyclass(frozen, module = "objnet_rs._core")]
-pub struct Proposals(Vec<objnet_networks::Proposal>);
+pub struct Outlined(objnet_networks::Outlined);
 
 #[pyfunction]
-pub fn propose_outlined(py: Python, workers: &Workers, picture: &Pyramid) -> PyResult<Proposals> {
-    workers.run(py, None, |watch| Proposals(objnet_networks::propose_outlined(&picture.0, watch)))
+pub fn propose_outlined(py: Python, workers: &Workers, picture: &Pyramid) -> PyResult<Outlined> {
+    workers.run(py, None, |watch| Outlined(objnet_networks::propose_outlined(&picture.0, watch)))
 }
 
 #[pyfunction]
@@ -65,12 +65,12 @@ pub fn decide(
     workers: &Workers,
     picture: &Pyramid,
     grown: Vec<Py<Candidate>>,
-    outlined: Option<&Proposals>,
+    outlined: Option<&Outlined>,
     parameters: Parameters,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Verdict> {
     let grown = grown.iter().map(|each| each.get().0.clone()).collect();
-    let outlined = outlined.map_or(&[][..], |proposals| &proposals.0);
+    let outlined = outlined.map(|outlined| &outlined.0);
     workers.run(py, progress, |watch| {
         Verdict(objnet_networks::decide(&picture.0, grown, outlined, parameters.networks(0), watch))
     })

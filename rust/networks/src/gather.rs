@@ -16,7 +16,7 @@ use crate::judge::{Board, minor_bar, objection};
 use crate::survey::Survey;
 
 /// Budgets: the most proposals that are tried on their own places, completed, and widened.
-const MAX_STARTED: usize = 56;
+const MAX_STARTED: usize = 40;
 const MAX_COMPLETED: usize = 20;
 const MAX_WIDENED: usize = 6;
 /// Candidates that are completed at once. It is fixed, so that threads do not change the result.

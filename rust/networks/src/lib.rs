@@ -30,7 +30,6 @@ use objnet_watch::Watch;
 use rayon::prelude::*;
 
 pub use candidate::Candidate;
-pub use complete::Proposal;
 pub use cut::mask::Mask;
 pub use cut::verdict::{Rejection, Verdict};
 pub use cut::warp::Warp;
@@ -97,25 +96,35 @@ pub fn propose_grown(
     propose::print::propose(solutions, Context { pictures, options, watch })
 }
 
-/// What the closed outlines of `picture` propose.
-pub fn propose_outlined(picture: &Pyramid, watch: &Watch) -> Vec<Proposal> {
-    propose::outline::proposals(&propose::outline::outlines(&Survey::new(picture)), watch)
+/// What the closed outlines of one picture propose.
+pub struct Outlined {
+    proposals: Vec<complete::Proposal>,
+    notes: survey::Notes,
 }
 
-/// What `picture` holds, given the `grown` sets as they lie in it, and its `outlined` proposals.
+/// This needs no features, so it can run while they are extracted.
+pub fn propose_outlined(picture: &Pyramid, watch: &Watch) -> Outlined {
+    let survey = Survey::new(picture);
+    let proposals = propose::outline::proposals(&propose::outline::outlines(&survey), watch);
+    Outlined { proposals, notes: survey.notes }
+}
+
+/// What `picture` holds, given the `grown` sets as they lie in it. If it has not been `outlined`, they
+/// are taken as they are.
 pub fn decide(
     picture: &Pyramid,
     grown: Vec<Candidate>,
-    outlined: &[Proposal],
+    outlined: Option<&Outlined>,
     options: NetworkOptions,
     watch: &Watch,
 ) -> Verdict {
-    let survey = Survey::new(picture);
-    if !options.judged {
-        return Verdict::new(grown.into_iter().map(judge::Chosen::unjudged).collect(), Vec::new(), &survey);
-    }
+    let Some(Outlined { proposals, notes }) = outlined else {
+        let chosen = grown.into_iter().map(judge::Chosen::unjudged).collect();
+        return Verdict::new(chosen, Vec::new(), &Survey::new(picture));
+    };
+    let survey = Survey::resumed(picture, notes.clone());
     let candidates =
-        gather::gather(grown, outlined, options.bar, options.growth.search.mirrored, &survey, watch);
+        gather::gather(grown, proposals, options.bar, options.growth.search.mirrored, &survey, watch);
     let (chosen, losers) = judge::judge(&candidates, options.bar, &survey, watch);
     Verdict::new(chosen, losers, &survey)
 }
