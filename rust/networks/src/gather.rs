@@ -16,10 +16,11 @@ use crate::judge::{Board, minor_bar, objection};
 use crate::survey::Survey;
 
 /// Budgets: the most proposals that are tried on their own places, completed, and widened.
-const MAX_STARTED: usize = 40;
+const MAX_STARTED: usize = 60;
 const MAX_COMPLETED: usize = 20;
 const MAX_WIDENED: usize = 6;
-/// Candidates that are completed at once. It is fixed, so that threads do not change the result.
+/// Candidates that are started, and completed, at once; fixed, so that threads do not change the result.
+const BATCH: usize = 12;
 const WAVE: usize = 2;
 /// A started candidate is dropped under this share of the strength that it would need; more, once
 /// the picture has a set.
@@ -75,12 +76,25 @@ fn start(proposals: &[Proposal], grown: &[Rated], bar: f32, survey: &Survey) -> 
         let untried = (proposal.places.len() as f32 / (MAX_PLACES + 1) as f32).max(1.0);
         Some(Rated { worth: rated.worth * untried, strength: rated.strength * untried.sqrt(), ..rated })
     };
-    let open = proposals
-        .par_iter()
-        .take(MAX_STARTED)
-        .with_max_len(1)
-        .filter(|proposal| !is_print_on(proposal, &settled));
-    open.filter_map(start).filter(|each| each.strength >= MIN_STRENGTH * bar).collect()
+    let open: Vec<_> =
+        proposals.iter().take(MAX_STARTED).filter(|each| !is_print_on(each, &settled)).collect();
+    let (mut started, best_worth) = (Vec::<Rated>::new(), best_worth(grown, bar));
+    // They come best first, so after a whole batch without promise the rest have none.
+    for batch in open.chunks(BATCH) {
+        let known = started.len();
+        let rated = batch.par_iter().with_max_len(1).filter_map(|proposal| start(proposal));
+        started.par_extend(rated.filter(|each| each.strength >= MIN_STRENGTH * bar));
+        if !started[known..].iter().any(|each| each.may_stand(best_worth, bar)) {
+            break;
+        }
+    }
+    started
+}
+
+/// That of the best set among `done`; 0 if there is none.
+fn best_worth(done: &[Rated], bar: f32) -> f32 {
+    let sets = done.iter().filter(|each| !each.is_refused && each.strength >= bar);
+    sets.map(|each| each.worth).fold(0.0, f32::max)
 }
 
 /// Whether the proposal lies within the `settled` copies, and too seldom on each to be their part.
@@ -98,13 +112,12 @@ fn complete(mut waiting: Vec<Rated>, done: &mut Vec<Rated>, bar: f32, survey: &S
     waiting.sort_by(|a, b| b.worth.total_cmp(&a.worth));
     let (mut waiting, limit) = (waiting.into_iter(), done.len() + MAX_COMPLETED);
     while done.len() < limit && !watch.is_cancelled() {
-        let sets = done.iter().filter(|each| !each.is_refused && each.strength >= bar);
-        let best_worth = sets.map(|each| each.worth).fold(0.0, f32::max);
-        let may_stand = |each: &Rated| {
-            best_worth == 0.0 || each.strength >= MIN_LATE_STRENGTH * bar * minor_bar(each.worth, best_worth)
-        };
-        let wave: Vec<Rated> =
-            waiting.by_ref().filter(|each| may_stand(each) && each.is_new(done)).take(WAVE).collect();
+        let best_worth = best_worth(done, bar);
+        let wave: Vec<Rated> = waiting
+            .by_ref()
+            .filter(|each| each.may_stand(best_worth, bar) && each.is_new(done))
+            .take(WAVE)
+            .collect();
         if wave.is_empty() {
             return;
         }
@@ -137,6 +150,11 @@ impl Rated {
 
     fn strike_out(&mut self, board: &Board, survey: &Survey) {
         self.is_refused = objection(&self.candidate, self.rivals, board, survey).is_some();
+    }
+
+    /// Whether, once completed, it might be a set beside one of `best_worth`.
+    fn may_stand(&self, best_worth: f32, bar: f32) -> bool {
+        best_worth == 0.0 || self.strength >= MIN_LATE_STRENGTH * bar * minor_bar(self.worth, best_worth)
     }
 
     /// Whether a grown set is surely one of whole objects.
