@@ -3,6 +3,9 @@
 //! Completing is the dear step, so it is spent on the proposals that a few copies make promising,
 //! and that could change the judge's choice.
 
+use std::collections::BTreeSet;
+
+use glam::Vec2;
 use objnet_geometry::share;
 use objnet_watch::Watch;
 use rayon::prelude::*;
@@ -28,6 +31,11 @@ const MIN_STRENGTH: f32 = 0.12;
 const MIN_LATE_STRENGTH: f32 = 0.25;
 /// It is also dropped under this share of the worth of a completed candidate that it lies on.
 const MIN_WORTH: f32 = 0.25;
+/// An outline with this share of a copy's area may be its unit, if that holds so many on average.
+const UNIT_AREA: f32 = 0.1;
+const MIN_UNITS: f32 = 1.5;
+/// A smaller one needs more to be tried as a part: any print has a few letters that are alike.
+const MIN_PARTS: f32 = 2.9;
 /// Two candidates lie in the same places if this share of their copies do.
 const MOST: f32 = 0.8;
 /// A lesser candidate on another is completed, as a possible part, only if it is this closed.
@@ -97,14 +105,16 @@ fn best_worth(done: &[Rated], bar: f32) -> f32 {
     sets.map(|each| each.worth).fold(0.0, f32::max)
 }
 
-/// Whether the proposal lies within the `settled` copies, and too seldom on each to be their part.
+/// Whether the proposal lies within the `settled` copies, and too seldom on each to be their unit or part.
 fn is_print_on(proposal: &Proposal, settled: &[&Copy]) -> bool {
-    let hosts =
-        proposal.places.iter().filter_map(|&place| settled.iter().position(|copy| copy.contains(place)));
-    let hosts: Vec<usize> = hosts.collect();
-    let distinct = hosts.iter().collect::<std::collections::BTreeSet<_>>().len();
-    let is_within = settled.iter().any(|copy| copy.covers(proposal.outline.corners()) >= 0.9);
-    is_within && 2 * hosts.len() > proposal.places.len() && 2 * hosts.len() < 3 * distinct
+    let Some(own) = settled.iter().find(|copy| copy.covers(proposal.outline.corners()) >= MOST) else {
+        return false;
+    };
+    let host = |&place: &Vec2| settled.iter().position(|copy| copy.contains(place));
+    let hosts: Vec<usize> = proposal.places.iter().filter_map(host).collect();
+    let on_each = hosts.len() as f32 / hosts.iter().collect::<BTreeSet<_>>().len() as f32;
+    let least = if proposal.outline.area() < UNIT_AREA * own.area { MIN_PARTS } else { MIN_UNITS };
+    2 * hosts.len() > proposal.places.len() && on_each < least
 }
 
 /// Adds to `done` those of `waiting` that could change the choice, the most worth first.
