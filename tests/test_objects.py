@@ -58,6 +58,12 @@ def test_printed_and_plain_objects_are_found_together_each_on_its_basis():
     assert (bases[3], bases[2], bases[14]) == ({"print"}, {"print"}, {"outline"})
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_symmetric_object_is_never_mirrored(seed):
+    found = objnet.discover(scenes.mixed(seed).pictures)
+    assert [each.mirrored for network in found.networks for each in network.instances] == [False] * 28
+
+
 def test_transfer_follows_the_outline_of_a_plain_object():
     scene = on_table([(plain("key"), 110, 5)])
     network, points = objnet.discover(scene.pictures).networks[0], [(56, 56), (56, 150), (90, 218)]

@@ -5,6 +5,7 @@ use objnet_geometry::{Region, RegionMatch};
 use objnet_watch::Watch;
 
 use super::choose::Choice;
+use super::handedness::unmirror;
 use super::kinds::kinds;
 use super::price::SURE_STRENGTH;
 use super::{Case, Chosen};
@@ -58,6 +59,7 @@ impl Case<'_> {
         if kinds.len() == 1 && whole.grown.is_none() {
             self.adopt_print(set, own, &mut whole);
         }
+        unmirror(&mut whole, survey);
         let (strength, is_split) = (self.prices[set].of(own).strength, kinds.len() > 1);
         let chosen = |kind: Vec<usize>| {
             let hosts: Vec<usize> = kind.iter().filter_map(|&copy| own.get(copy).copied()).collect();

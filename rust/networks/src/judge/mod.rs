@@ -7,6 +7,7 @@ pub mod choose;
 mod contact;
 mod credit;
 pub mod flavours;
+mod handedness;
 pub mod kinds;
 pub mod light;
 pub mod look;
