@@ -101,11 +101,10 @@ def _is_point(area: object) -> bool:
 
 def _pointed_at(page: Page, engine: Engine, runner: Runner) -> Page:
     """The page with its point replaced by the object there: a copy in a set, or else a closed outline."""
-    point, whole = (
-        checks.array("a point", cast(ArrayLike, page.region), (2,), np.float64),
-        replace(page, region=None),
-    )
-    picture = whole.read().picture
+    point = checks.array("a point", cast(ArrayLike, page.region), (2,), np.float64)
+    whole = replace(page, region=None)
+    loaded = whole.read()
+    picture = loaded.picture
     if not ((point >= -0.5) & (point <= np.subtract(picture.size, 0.5))).all():
         raise InputError(f"the point {page.region} lies outside a picture of size {picture.size}")
     discovering = replace(engine, parameters=replace(PRESETS["default"], colour=engine.parameters.colour))
@@ -113,7 +112,7 @@ def _pointed_at(page: Page, engine: Engine, runner: Runner) -> Page:
     for _, _, instance in found.instances_in(0):
         if instance.contains([point])[0]:
             return replace(page, region=instance.mask)
-    pyramid = discovering.pyramid(discovering.prepare(whole))
+    pyramid = _core.Pyramid(engine.workers, loaded.pixels, loaded.visible, engine.parameters.colour)
     box = _core.box_at(engine.workers, pyramid, (point[0], point[1]))
     if box is None:
         raise InputError(f"no object stands out at the point {page.region}; give a box round it")

@@ -37,11 +37,6 @@ impl Lattice {
         Cell::new((point.x / self.pitch - 0.5 * row).round() as i32, row as i32)
     }
 
-    /// Square pixels for each site.
-    pub fn cell_area(self) -> f32 {
-        ROW_SPACING * self.pitch * self.pitch
-    }
-
     /// The `6 * steps` sites that lie exactly `steps` steps from `cell`.
     pub fn ring(cell: Cell, steps: i32) -> impl Iterator<Item = Cell> {
         (0..6).flat_map(move |side| {

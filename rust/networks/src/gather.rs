@@ -39,7 +39,7 @@ const MIN_PARTS: f32 = 2.9;
 /// Two candidates lie in the same places if this share of their copies do.
 const MOST: f32 = 0.8;
 /// A lesser candidate on another is completed, as a possible part, only if it is this closed.
-const PART_CLOSURE: f32 = 0.7;
+const PROMISING_CLOSURE: f32 = 0.7;
 
 /// A candidate with what all its copies come to.
 struct Rated {
@@ -208,7 +208,8 @@ impl Rated {
         let (ours, theirs) = (&self.candidate.copies, &other.candidate.copies);
         let density =
             |each: &Self| each.worth / each.candidate.copies.iter().map(|copy| copy.area).sum::<f32>();
-        let is_closed = self.strength >= SURE_STRENGTH && self.candidate.template.closure() >= PART_CLOSURE;
+        let is_closed =
+            self.strength >= SURE_STRENGTH && self.candidate.template.closure() >= PROMISING_CLOSURE;
         let may_be_part = is_closed && ours.len() > theirs.len().min(MAX_PLACES - 2);
         let is_less = ours[0].area < 1.3 * theirs[0].area
             && self.worth < MIN_WORTH * other.worth

@@ -230,7 +230,7 @@ fn reach(probes: &[Probe]) -> f32 {
 }
 
 /// The probes under a linear map.
-pub fn posed(probes: &[Probe], linear: Mat2) -> impl Iterator<Item = Probe> {
+fn posed(probes: &[Probe], linear: Mat2) -> impl Iterator<Item = Probe> {
     probes.iter().map(move |probe| Probe {
         place: linear * probe.place,
         normal: (linear * probe.normal.perp()).perp(),

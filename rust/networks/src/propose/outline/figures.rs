@@ -5,12 +5,11 @@
 
 use std::f32::consts::{PI, TAU};
 
-use glam::{Mat2, Vec2};
+use glam::Vec2;
 use objnet_geometry::Polygon;
 use objnet_imaging::{Edges, Probe};
 
 use crate::complete::scan::peaks;
-use crate::complete::search::posed;
 
 /// Each figure's length over its width, its superellipse's exponent, and its turns in half a circle.
 const FIGURES: [(f32, f32, usize); 6] =
@@ -34,7 +33,7 @@ pub fn figures(edges: &Edges) -> Vec<Polygon> {
                 .iter()
                 .zip(outline.normals())
                 .map(|(&place, normal)| Probe { place, normal });
-            edges.shape(posed(&probes.collect::<Vec<_>>(), Mat2::IDENTITY))
+            edges.shape(probes)
         };
         let shapes: Vec<_> = outlines.iter().map(shape).collect();
         for peak in peaks(edges, &shapes, MIN_RESPONSE, |_| true).into_iter().take(MAX_FIGURES) {
