@@ -20,6 +20,7 @@ lint: build .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 $(BIN)/maturin:
 	$(PYTHON) -m venv .venv

@@ -15,7 +15,7 @@ from scipy.spatial.distance import squareform
 
 import objnet_rs as objnet
 from common import print_table, timed
-from objnet_rs.flow_metrics import thin_plate
+from objnet_rs.flow.metrics import thin_plate
 from objnet_rs.linkage import Linkage, projection_distances
 
 Regions = NDArray[np.float64]

@@ -15,10 +15,11 @@ import numpy as np
 
 import objnet_rs as objnet
 from common import print_table
-from objnet_rs import blas, flow
-from objnet_rs.runner import running
+from objnet_rs.base import blas
+from objnet_rs.base.runner import running
+from objnet_rs.flow import mapping
 
-STRATEGIES = get_args(flow.Strategy)
+STRATEGIES = get_args(mapping.Strategy)
 Scores = dict[tuple[str, str], list[Any]]
 
 
@@ -30,14 +31,14 @@ def measure(folder: Path, method: Any, descriptor: Any, pictures: int) -> Scores
             paths, points = [folder / name for name in case["images"][:pictures]], np.array(case["keypoints"])
             proposals = runner.map("propose", lambda path: objnet.propose(path, method, descriptor), paths)
             for a, b in permutations(range(len(paths)), 2):
-                likeness = flow.appearance(proposals[a], proposals[b], runner)
+                likeness = mapping.appearance(proposals[a], proposals[b], runner)
                 ious = {
                     "upper bound": objnet.upper_bound_ious(
                         proposals[a].boxes, proposals[b].boxes, points[a], points[b]
                     )
                 }
                 for strategy in STRATEGIES:
-                    found = flow.match_proposals(
+                    found = mapping.match_proposals(
                         proposals[a], proposals[b], likeness, strategy, runner.workers
                     )
                     scores[strategy, "PCK"].append(objnet.pck(found.transfer(points[a]), points[b], 0.2))

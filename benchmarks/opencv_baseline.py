@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
 import objnet_rs as objnet
-from objnet_rs.pictures import Page
+from objnet_rs.pictures.pages import Page
 
 Points = NDArray[np.float32]
 

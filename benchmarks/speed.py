@@ -13,7 +13,9 @@ import numpy as np
 import flow_reference
 import objnet_rs as objnet
 from common import print_table, saved, timed
-from objnet_rs import _core, exports, flow, scenes
+from objnet_rs import _core, scenes
+from objnet_rs.flow import mapping
+from objnet_rs.formats import exports
 
 Row = list[object]
 
@@ -75,7 +77,7 @@ def yardsticks() -> Iterator[Row]:
 
     yield [
         "ALOM and dense flow, 1,000 by 1,000",
-        timed(partial(flow.match_proposals, a, b, likeness, "alom", workers), 5)[1],
+        timed(partial(mapping.match_proposals, a, b, likeness, "alom", workers), 5)[1],
     ]
     yield ["the same in NumPy", timed(in_numpy, 3)[1]]
 

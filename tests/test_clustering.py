@@ -5,7 +5,8 @@ from PIL import Image
 
 import objnet_rs as objnet
 from helpers import LANDMARKS, assert_exact, counts, regions, stage, true_copy
-from objnet_rs import features, scenes
+from objnet_rs import scenes
+from objnet_rs.discovery import features
 
 MOTIONS = [((50, 50), 1.2j, 700 + 100j), ((500, 100), 0.8, -300 + 500j), ((300, 600), -1, 1200 + 1400j)]
 

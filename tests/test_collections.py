@@ -14,7 +14,7 @@ from PIL import Image
 import objnet_rs as objnet
 from helpers import command, contents, counts
 from objnet_rs import scenes
-from objnet_rs.stages import Engine
+from objnet_rs.discovery.stages import Engine
 
 SCENES = list(scenes.collection(14, size=(520, 400)))
 

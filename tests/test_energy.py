@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from helpers import regions
 from objnet_rs import Parameters, _core, energy, scenes
+from objnet_rs.discovery.stages import Engine
 from objnet_rs.geometry import Triangulation
-from objnet_rs.pictures import Page
-from objnet_rs.stages import Engine
+from objnet_rs.pictures.pages import Page
 
 randoms = st.integers(0, 2**32).map(np.random.default_rng)
 TEXTURE = scenes.design(1)[..., :3]

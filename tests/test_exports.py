@@ -13,7 +13,8 @@ from PIL import Image
 from pycocotools import mask as rle
 
 import objnet_rs as objnet
-from objnet_rs import coco, exports, outlines
+from objnet_rs.copies import outlines
+from objnet_rs.formats import coco, exports
 
 
 def instances(found):

@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 import flow_reference
 import objnet_rs as objnet
 from helpers import LANDMARKS, stage
-from objnet_rs import _core, hog, scenes
-from objnet_rs.boxes import Method
-from objnet_rs.flow import Strategy
+from objnet_rs import _core, scenes
+from objnet_rs.flow import hog
+from objnet_rs.flow.boxes import Method
+from objnet_rs.flow.mapping import Strategy
 
 WORKERS = _core.Workers(2)
 SIZES = (300, 200), (240, 300)

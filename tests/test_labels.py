@@ -9,7 +9,8 @@ from PIL import Image
 
 import objnet_rs as objnet
 from helpers import command, stage
-from objnet_rs import drawing, scenes
+from objnet_rs import scenes
+from objnet_rs.pictures import canvas
 
 SQUARE = np.array([(40, 60), (120, 60), (120, 160), (40, 160)], float)
 
@@ -46,7 +47,7 @@ def test_boxes_polygons_and_masks_are_carried(shelf):
 def test_a_labelme_file_is_spread_to_every_copy(shelf):
     scene, folder = shelf
     corners = (scene.copies[0].project(SQUARE) + 0.5).tolist()
-    mask = base64.b64encode(drawing.encode(np.ones((20, 20), np.uint8), ".png")).decode()
+    mask = base64.b64encode(canvas.encode(np.ones((20, 20), np.uint8), ".png")).decode()
     shapes = [
         {"label": "../x", "points": corners, "shape_type": "polygon"},
         {"label": "dot", "points": corners[:1], "shape_type": "point"},

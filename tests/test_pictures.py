@@ -14,7 +14,7 @@ from PIL import Image, ImageOps
 import objnet_rs as objnet
 from helpers import assert_exact, contents, counts, stage
 from objnet_rs import scenes
-from objnet_rs.pictures import list_pages
+from objnet_rs.pictures.pages import list_pages
 
 EXACT = {
     "a.png": lambda path, rgb: Image.fromarray(rgb).convert("RGBA").save(path),

@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 
 import objnet_rs as objnet
 from helpers import contents, counts
-from objnet_rs import outputs
+from objnet_rs.base import outputs
 
 
 @pytest.fixture

@@ -7,28 +7,30 @@
 [3]
 """
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .errors import InputError, ObjnetError, OutputError, PictureError, ResultError
+from .base.errors import InputError, ObjnetError, OutputError, PictureError, ResultError
 
 if TYPE_CHECKING:
     from . import energy, geometry, linkage
-    from .batches import Outcome, discover_each
-    from .clustering import cluster_matches
-    from .comparison import Comparison
-    from .discovery import discover
-    from .evaluation import Evaluation, evaluate
-    from .finding import View, find
-    from .flow import Flow, semantic_flow
-    from .flow_metrics import miou_at_k, pck, pcr, region_ious, upper_bound_ious
-    from .matching import Matching, match
-    from .parameters import Parameters
-    from .pictures import Picture
-    from .proposals import Proposals, propose
-    from .results import Discovery, Instance, Link, Network, Rejection
-    from .storage import load
+    from .copies.comparison import Comparison
+    from .copies.instance import Instance, Link
+    from .copies.rejection import Rejection
+    from .discovery.batches import Outcome, discover_each
+    from .discovery.clustering import cluster_matches
+    from .discovery.discovering import discover
+    from .discovery.finding import View, find
+    from .discovery.matching import Matching, match
+    from .discovery.parameters import Parameters
+    from .flow.mapping import Flow, semantic_flow
+    from .flow.metrics import miou_at_k, pck, pcr, region_ious, upper_bound_ious
+    from .flow.proposals import Proposals, propose
+    from .pictures.pages import Picture
+    from .results.discovery import Discovery
+    from .results.evaluation import Evaluation, evaluate
+    from .results.loading import load
+    from .results.network import Network
 
 __all__ = [
     "Comparison",
@@ -71,29 +73,32 @@ __all__ = [
 
 # Names load on first use, so that `objnet --help` waits for neither NumPy nor OpenCV.
 _MODULES = {
-    "batches": ["Outcome", "discover_each"],
-    "clustering": ["cluster_matches"],
-    "comparison": ["Comparison"],
-    "discovery": ["discover"],
-    "evaluation": ["Evaluation", "evaluate"],
-    "finding": ["View", "find"],
-    "flow": ["Flow", "semantic_flow"],
-    "flow_metrics": ["miou_at_k", "pck", "pcr", "region_ious", "upper_bound_ious"],
-    "proposals": ["Proposals", "propose"],
-    "matching": ["Matching", "match"],
-    "parameters": ["Parameters"],
-    "pictures": ["Picture"],
-    "results": ["Discovery", "Instance", "Link", "Network", "Rejection"],
-    "storage": ["load"],
+    "copies.comparison": ["Comparison"],
+    "copies.instance": ["Instance", "Link"],
+    "copies.rejection": ["Rejection"],
+    "discovery.batches": ["Outcome", "discover_each"],
+    "discovery.clustering": ["cluster_matches"],
+    "discovery.discovering": ["discover"],
+    "discovery.finding": ["View", "find"],
+    "discovery.matching": ["Matching", "match"],
+    "discovery.parameters": ["Parameters"],
+    "flow.mapping": ["Flow", "semantic_flow"],
+    "flow.metrics": ["miou_at_k", "pck", "pcr", "region_ious", "upper_bound_ious"],
+    "flow.proposals": ["Proposals", "propose"],
+    "pictures.pages": ["Picture"],
+    "results.discovery": ["Discovery"],
+    "results.evaluation": ["Evaluation", "evaluate"],
+    "results.loading": ["load"],
+    "results.network": ["Network"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
-#: Another process id means that we have been forked.
-_IMPORTING_PROCESS = os.getpid()
 
 
 def __getattr__(name: str) -> object:
     if name in _HOMES:
         return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
     if name in __all__:
         return import_module(f".{name}", __name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -4,9 +4,10 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from .finding import _Example
-from .parameters import Parameters
-from .results import Basis, Reason
+from .copies.instance import Basis
+from .copies.rejection import Reason
+from .discovery.finding import _Example
+from .discovery.parameters import Parameters
 
 __all__ = [
     "Candidate",

@@ -8,13 +8,13 @@ A match is a head and a tail region, each a (2, 3) array `[A | c]`: the image of
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from . import _core, checks
-from .parameters import Parameters
-from .pictures import Source, one_page
-
-Floats = NDArray[np.float32]
+from . import _core
+from .base import checks
+from .base.arrays import Floats
+from .discovery.parameters import Parameters
+from .pictures.pages import Source, one_page
 
 
 def geometric(heads: ArrayLike, tails: ArrayLike) -> Floats:

@@ -8,7 +8,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, checks
+from . import _core
+from .base import checks
 
 
 class Triangulation:

@@ -13,8 +13,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import _core, checks
-from .results import Record
+from . import _core
+from .base import checks
+from .base.records import Record
 
 Linkage = Literal["single", "complete", "average", "knn", "partial"]
 

@@ -8,9 +8,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from . import coco
-from .opencv import cv2
-from .pictures import Pixels
+from .base.arrays import Pixels
+from .base.opencv import cv2
+from .formats import coco
 
 #: Width and height of a pack's artwork, in pixels.
 DESIGN_SIZE = (180, 240)

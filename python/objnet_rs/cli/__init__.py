@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import ObjnetError
+from ..base.errors import ObjnetError
 from . import discovering, pairs, using
 
 app = typer.Typer(

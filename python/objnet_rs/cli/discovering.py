@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Exit, Option
 
-from ..errors import InputError
+from ..base.errors import InputError
 from .options import (
     DEFAULT_OUTPUT,
     AsJson,
@@ -23,8 +23,8 @@ from .options import (
 )
 
 if TYPE_CHECKING:
-    from ..finding import View
-    from ..pictures import Area, Areas
+    from ..discovery.finding import View
+    from ..pictures.pages import Area, Areas
     from ..results import Discovery
 
 _NUMBERS = r"-?[\d.]+(?:,\s*-?[\d.]+)+"
@@ -32,9 +32,11 @@ _NUMBERS = r"-?[\d.]+(?:,\s*-?[\d.]+)+"
 
 def demo(output: Output = DEFAULT_OUTPUT, seed: Seed = 0) -> None:
     """Draw a scene of printed packs and plain tablets, and find its sets."""
-    from .. import drawing, outputs, scenes
+    from .. import scenes
+    from ..base import outputs
+    from ..pictures import canvas
 
-    picture = drawing.encode(scenes.mixed(seed).pictures[0], ".png")
+    picture = canvas.encode(scenes.mixed(seed).pictures[0], ".png")
     discover([str(path) for path in outputs.write(output, "demo", [("demo.png", picture)])], output)
 
 
@@ -65,9 +67,11 @@ def discover(
     from . import terminal
 
     with terminal.stages(timings) as progress:
-        from .. import discovery, outputs, runner, storage
+        from ..base import outputs, runner
+        from ..discovery import discovering
+        from ..formats import saving
 
-        outputs.check(output, [] if each else [storage.RESULT, storage.REPORT], photos)
+        outputs.check(output, [] if each else [saving.RESULT, saving.REPORT], photos)
         options: dict[str, Any] = {
             "region": _areas(region),
             "ignore": _areas(ignore),
@@ -84,10 +88,10 @@ def discover(
             options |= {"executor": executor, "progress": progress}
             if each:
                 return _each(photos, output, options, explain)
-            found = discovery.discover(photos, cache=output / ".cache", **options)
+            found = discovering.discover(photos, cache=output / ".cache", **options)
         progress("write")
         with runner.limited_threads(threads):
-            storage.save_with_pictures(found, output)
+            saving.save_with_pictures(found, output)
     _show(found, output, as_json, explain)
 
 
@@ -116,9 +120,11 @@ def find(
     from . import terminal
 
     with terminal.stages(timings) as progress:
-        from .. import finding, outputs, storage
+        from ..base import outputs
+        from ..discovery import finding
+        from ..formats import saving
 
-        outputs.check(output, [storage.RESULT, storage.REPORT], photos)
+        outputs.check(output, [saving.RESULT, saving.REPORT], photos)
         models: dict[str, list[View | str]] = {}
         for name, _, view in (entry.partition("=") for entry in objects):
             if not name or not view:
@@ -141,12 +147,12 @@ def find(
         )
         progress("write")
         views = [getattr(view, "image", view) for own in models.values() for view in own]
-        storage.save_with_pictures(found, output, views)
+        saving.save_with_pictures(found, output, views)
     _show(found, output, as_json)
 
 
 def _each(photos: list[str], output: Path, options: dict[str, Any], explain: bool) -> None:
-    from ..batches import discover_each
+    from ..discovery.batches import discover_each
     from . import terminal
 
     failures = []
@@ -169,7 +175,7 @@ def _each(photos: list[str], output: Path, options: dict[str, Any], explain: boo
 
 
 def _show(found: "Discovery", output: Path, as_json: bool, explain: bool = False) -> None:
-    from ..storage import REPORT
+    from ..formats.saving import REPORT
     from . import terminal
 
     if as_json:
@@ -198,7 +204,7 @@ def _areas(texts: list[str] | None) -> "Areas":
 
 
 def _view(text: str) -> "View | str":
-    from ..finding import View
+    from ..discovery.finding import View
 
     path, mark, area = text.rpartition("@")
     if not mark or Path(text).exists():

@@ -29,7 +29,9 @@ def match(
     with terminal.stages(timings) as progress:
         import numpy as np
 
-        from .. import drawing, matching, outputs
+        from ..base import outputs
+        from ..discovery import matching
+        from ..pictures import canvas
 
         outputs.check(output, names := ["matches.json", "matches.jpg"], [a, b])
         found = matching.match(
@@ -47,7 +49,7 @@ def match(
             name: getattr(found, name).astype(float).round(2).tolist() for name in ("points_a", "points_b")
         }
         document = {**points, "labels": found.labels.tolist()}
-        contents = [json.dumps(document).encode(), drawing.encode(found.draw(), ".jpg")]
+        contents = [json.dumps(document).encode(), canvas.encode(found.draw(), ".jpg")]
         written = outputs.write(output, "match", zip(names, contents, strict=True), [a, b])
     if as_json:
         terminal.print_json(document)
@@ -79,8 +81,10 @@ def flow(
     from . import terminal
 
     with terminal.stages(timings) as progress:
-        from .. import drawing, exports, outputs
-        from ..flow import semantic_flow
+        from ..base import outputs
+        from ..flow.mapping import semantic_flow
+        from ..formats import exports
+        from ..pictures import canvas
 
         outputs.check(output, names := ["flow.flo", "flow.jpg"], [a, b])
         options: dict[str, Any] = {
@@ -91,6 +95,6 @@ def flow(
         }
         found = semantic_flow(a, b, seed=seed, threads=threads, progress=progress, **options)
         progress("write")
-        contents = [exports.to_flo(found.field), drawing.encode(found.draw(), ".jpg")]
+        contents = [exports.to_flo(found.field), canvas.encode(found.draw(), ".jpg")]
         written = outputs.write(output, "flow", zip(names, contents, strict=True), [a, b])
     terminal.say(f"Wrote {written[0]}. Open {written[1]} to see it.")

@@ -78,7 +78,7 @@ def summary(found: "Discovery", explain: bool = False) -> dict[str, Any]:
 
 def print_sets(found: "Discovery") -> None:
     """The table of sets, or why there is none."""
-    from ..drawing import colour
+    from ..pictures.canvas import colour
 
     rows = [
         (

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from ..errors import InputError
+from ..base.errors import InputError
 from .options import AsJson, MovedPhotos, Result
 
 Folder = Annotated[
@@ -22,13 +22,15 @@ def label(
     photos: MovedPhotos = None,
 ) -> None:
     """Spread one copy's LabelMe shapes to every copy in every photo."""
-    from .. import labelme, outputs, storage
+    from ..base import outputs
+    from ..formats import labelme
+    from ..results import labelling, loading
     from . import terminal
 
-    found, folder = storage.load(result, images=photos), output or _inside(result, "labelled")
+    found, folder = loading.load(result, images=photos), output or _inside(result, "labelled")
     documents = [labelme.read(path) for path in dict.fromkeys(labels)]
-    shapes, strays = labelme.spread(found, documents)
-    files = labelme.files(found.pictures, shapes, folder, labelme.flags(found, documents))
+    shapes, strays = labelling.spread(found, documents)
+    files = labelme.files(found.pictures, shapes, folder, labelling.flags(found, documents))
     outputs.write(folder, "label", files, [*labels, *(each.source for each in found.pictures)])
     for name in strays:
         terminal.say(f"The shape {name!r} lies on no copy, and is kept only where it was drawn.")
@@ -39,14 +41,16 @@ def compare(
     result: Result, output: Folder = None, photos: MovedPhotos = None, as_json: AsJson = False
 ) -> None:
     """Rank the copies of each set by how they differ from the rest."""
-    from .. import drawing, outputs, storage
+    from ..base import outputs
+    from ..pictures import canvas
+    from ..results import loading
     from . import terminal
 
-    found, folder = storage.load(result, images=photos), output or _inside(result, "compared")
+    found, folder = loading.load(result, images=photos), output or _inside(result, "compared")
     rows, files = [], []
     for number, (name, network) in enumerate(zip(found.names, found.networks, strict=True), 1):
         comparison = network.compare()
-        files.append((f"set{number}.jpg", drawing.encode(comparison.draw(), ".jpg")))
+        files.append((f"set{number}.jpg", canvas.encode(comparison.draw(), ".jpg")))
         for copy in comparison.ranking:
             x, y = comparison.peaks[copy].round().astype(int).tolist()
             where = {
@@ -81,10 +85,12 @@ def export(
     photos: MovedPhotos = None,
 ) -> None:
     """Write a result in another tool's format."""
-    from .. import exports, outputs, storage
+    from ..base import outputs
+    from ..formats import exports
+    from ..results import loading
     from . import terminal
 
-    found, folder = storage.load(result, images=photos), output or _inside(result, format)
+    found, folder = loading.load(result, images=photos), output or _inside(result, format)
     if format == "flo":
         number, source, target = pair
         if (
@@ -110,10 +116,10 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Score a result against COCO truth."""
-    from .. import evaluation, storage
+    from ..results import evaluation, loading
     from . import terminal
 
-    scores = asdict(evaluation.evaluate(storage.load(result), truth))
+    scores = asdict(evaluation.evaluate(loading.load(result), truth))
     if as_json:
         terminal.print_json({name: None if math.isnan(value) else value for name, value in scores.items()})
     else:

@@ -1,0 +1,1 @@
+"""Argument checks, OpenCV, threads and executors, and safe writing."""

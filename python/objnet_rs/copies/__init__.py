@@ -1,0 +1,1 @@
+"""Copies of an object: their masks, maps, outlines and comparison."""

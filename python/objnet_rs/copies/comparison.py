@@ -1,0 +1,149 @@
+"""Finding the copy that differs.
+
+Each copy is brought to the light of the consensus, which is the median of them all. Its difference
+at a pixel is the distance to the range of colours that the consensus has nearby, so that a slight
+misalignment or blur counts for nothing, in units of what the other copies show there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..base import blas
+from ..base.arrays import Floats
+from ..base.errors import InputError
+from ..base.opencv import cv2
+from ..base.records import Record
+from ..pictures import canvas
+from .instance import Instance
+from .rectifying import Frame
+
+#: The longest side of the frame, in pixels: a defect of 1% of the area is still 25 across.
+MAX_SIDE = 256
+#: The copies that make the consensus; a median of more is no steadier.
+MAX_VOTERS = 31
+#: Light varies as a quadratic across a copy; it is fitted at every so-manyth pixel.
+LIGHT_STRIDE = 7
+#: An error of this many levels halves a pixel's weight in that fit, so that a defect does not sway it.
+LIGHT_TOLERANCE = 8.0
+#: The rim that is left out, in the copy's own pixels: there the background bleeds in.
+RIM = 2.5
+#: The difference, in levels, that noise and compression give between perfect copies.
+NOISE_LEVELS = 4.0
+#: Differences are pooled over this share of the frame's size: a little less than a small defect.
+POOLING = 0.02
+#: The copies that are drawn, and the least difference that is drawn at full heat.
+MAX_DRAWN = 7
+HOTTEST = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Record):
+    """The N copies of a network in one frame of H by W pixels."""
+
+    #: (N, H, W, 3) RGB, as photographed.
+    copies: NDArray[np.uint8] = field(repr=False)
+    #: (N, H, W): where each copy is seen.
+    masks: NDArray[np.bool_] = field(repr=False)
+    #: (H, W, 3) RGB: the median copy under one light.
+    consensus: NDArray[np.uint8] = field(repr=False)
+    #: (N, H, W): how far each copy is from the consensus; under 1 is ordinary.
+    differences: Floats = field(repr=False)
+    #: (N,): each map's greatest value.
+    scores: Floats
+    #: (N, 2): where that lies in the copy's own picture.
+    peaks: Floats = field(repr=False)
+
+    @property
+    def ranking(self) -> list[int]:
+        """The copies' indices, the most different first."""
+        return np.argsort(-self.scores, kind="stable").tolist()  # type: ignore[no-any-return]
+
+    def draw(self) -> NDArray[np.uint8]:
+        """The consensus and then the most different copies, over their maps, numbers and scores, as RGB."""
+        shown = self.ranking[:MAX_DRAWN]
+        heat = (
+            np.hstack([0 * self.differences[0], *self.differences[shown]])
+            * 255
+            / max(self.scores.max(), HOTTEST)
+        )
+        maps = cv2.applyColorMap(heat.astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
+        tiles = np.vstack([np.hstack([self.consensus, *self.copies[shown]]), maps])
+        captions = ["consensus", *(f"{copy + 1}: {self.scores[copy]:.1f}" for copy in shown)]
+        return canvas.captioned(tiles, captions)
+
+
+@blas.one_thread()
+def compare(instances: Sequence[Instance]) -> Comparison:
+    """Compares every copy with their consensus."""
+    if len({instance.view for instance in instances}) > 1:
+        raise InputError("these copies were found from different views, so they share no frame")
+    frame = Frame(instances, MAX_SIDE)
+    resampled = []
+    for picture, own in groupby(instances, lambda instance: instance.picture):
+        pixels = picture.read()
+        resampled += [frame.resample(instance, pixels) for instance in own]
+    copies, masks, spacings = (np.array(column) for column in zip(*resampled, strict=True))
+    inner = np.array(
+        [_shrunk(mask, RIM / min(spacing, 1)) for mask, spacing in zip(masks, spacings, strict=True)]
+    )
+    voters = np.argsort(-inner.sum(axis=(1, 2)), kind="stable")[:MAX_VOTERS]
+    consensus = copies[voters[0]].astype(np.float32)
+    for _ in range(2):
+        consensus = _median(np.array([_relit(copies[k], consensus, inner[k]) for k in voters]), masks[voters])
+    inner &= _shrunk(2 * masks[voters].sum(axis=0) > len(voters), RIM)
+    raw = np.array([_difference(*each, consensus) for each in zip(copies, inner, spacings, strict=True)])
+    differences = raw / (NOISE_LEVELS + np.median(raw[voters], axis=0))
+    flat = differences.reshape(len(copies), -1)
+    peaks = [frame.places(each).reshape(-1, 2)[k] for each, k in zip(instances, flat.argmax(1), strict=True)]
+    levels = consensus.clip(0, 255).astype(np.uint8)
+    return Comparison(copies, masks, levels, differences, flat.max(axis=1), np.array(peaks, np.float32))
+
+
+def _shrunk(mask: NDArray[np.bool_], pixels: float) -> NDArray[np.bool_]:
+    return np.asarray(
+        cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1] > pixels
+    )
+
+
+def _median(colours: Floats, masks: NDArray[np.bool_]) -> Floats:
+    """Over the copies that show each pixel; over all, where none does."""
+    shown = masks | ~masks.any(axis=0)
+    ordered = np.sort(np.where(shown[..., None], colours, np.inf), axis=0)
+    count = shown.sum(axis=0)[None, ..., None]
+    low, high = (np.take_along_axis(ordered, rank, axis=0)[0] for rank in ((count - 1) // 2, count // 2))
+    return np.asarray((low + high) / 2, np.float32)
+
+
+def _relit(copy: NDArray[np.uint8], reference: Floats, mask: NDArray[np.bool_]) -> Floats:
+    """Each band times a smooth gain, plus a smooth bias, fitted robustly to `reference`."""
+    y, x = np.meshgrid(*(np.linspace(-1, 1, side, dtype=np.float32) for side in mask.shape), indexing="ij")
+    fields = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1).reshape(-1, 6)
+    chosen, relit = np.flatnonzero(mask)[::LIGHT_STRIDE], copy.astype(np.float32).reshape(-1, 3)
+    # Fitting blurred pictures keeps a soft copy from being taken for a pale one.
+    ours, theirs = (
+        cv2.blur(each, (5, 5)).reshape(-1, 3)[chosen] for each in (relit.reshape(copy.shape), reference)
+    )
+    for band in range(3):
+        terms = np.hstack([fields[chosen] * ours[:, band, None], 128 * fields[chosen, :3]])
+        change, weights = theirs[:, band] - ours[:, band], np.ones(len(chosen))
+        for _ in range(3):
+            fit = np.linalg.solve(
+                (terms.T * weights) @ terms + 128**2 * np.eye(9), (terms.T * weights) @ change
+            )
+            weights = 1 / (1 + ((terms @ fit - change) / LIGHT_TOLERANCE) ** 2)
+        relit[:, band] += relit[:, band] * (fields @ fit[:6]) + 128 * fields[:, :3] @ fit[6:]
+    return relit.reshape(copy.shape).clip(0, 255)
+
+
+def _difference(
+    copy: NDArray[np.uint8], inner: NDArray[np.bool_], spacing: float, consensus: Floats
+) -> Floats:
+    relit = _relit(copy, consensus, inner)
+    reach = np.ones((2 * round(1 / np.clip(spacing, 0.2, 1)) + 1,) * 2, np.uint8)
+    excess = np.maximum(relit - cv2.dilate(consensus, reach), cv2.erode(consensus, reach) - relit).clip(0)
+    distance = np.linalg.norm(excess, axis=2) * inner
+    return np.asarray(cv2.GaussianBlur(distance, (0, 0), POOLING * np.sqrt(inner.size)) * inner, np.float32)

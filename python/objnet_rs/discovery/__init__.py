@@ -1,0 +1,1 @@
+"""Finding identical objects: `discover`, `find`, `match` and their stages."""

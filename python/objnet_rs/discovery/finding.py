@@ -1,0 +1,174 @@
+"""`find`: every copy of objects that the user can point at."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from ..base import checks
+from ..base.cache import Cache
+from ..base.errors import InputError
+from ..base.runner import Progress, Runner, running
+from ..copies.instance import Instance
+from ..pictures.pages import Area, Areas, Page, Picture, Source, Sources, as_area, list_pages, one_page
+from ..results.discovery import Discovery
+from ..results.network import Network
+from .conversion import to_instance
+from .parameters import PRESETS, Parameters, Preset, resolve
+from .pipeline import Pipeline
+from .stages import Engine, KnownFeatures, Prepared
+
+#: With fewer features than this, a view is also looked for by its outline in other pictures.
+MAX_PLAIN_FEATURES = 60
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """An object in a picture: its mask, its box (x, y, width, height), or a point (x, y) on it."""
+
+    image: Source
+    area: Area | tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class _Example:
+    """What the engine needs to know of a view; `Example` in the `networks` crate explains each."""
+
+    object: int
+    is_cut_out: bool
+    has_ground: bool
+    is_in_scene: bool
+    is_plain: bool
+
+
+def find(
+    models: Mapping[str, View | Source | Sequence[View | Source]],
+    scenes: Sources,
+    *,
+    region: Areas = None,
+    ignore: Areas = None,
+    strictness: float = 0.5,
+    mirrored: bool | None = None,
+    colour: bool | None = None,
+    preset: Preset | Parameters = "views",
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Discovery:
+    """Finds every copy of each named object in the scenes.
+
+    Args:
+        models: For each name, one view or several: pictures (their alpha is a mask), folders of
+            them, or `View`s.
+        scenes: Where to look, as `discover` takes them. The other options are also `discover`'s.
+
+    Returns:
+        A named network for each object that was found; its `pictures` are the scenes. An example that
+        lies in a scene is an instance too, with the basis "user".
+    """
+    parameters, pages = resolve(preset, strictness, mirrored, colour), list_pages(scenes, region, ignore)
+    names, objects, view_pages = _views(models)
+    with running(seed, threads, progress) as runner:
+        engine, known = Engine(parameters, runner.seed, runner.workers), KnownFeatures()
+        outlined = [
+            _pointed_at(page, engine, runner) if _is_point(page.region) else page for page in view_pages
+        ]
+        views = runner.map("prepare", partial(engine.prepare, known=known), outlined)
+        searched = runner.map("find", partial(_search, engine, views, objects, known), pages)
+    pictures = [picture for picture, *_ in searched]
+    first_with = {key: image for image, (_, key, _) in reversed(list(enumerate(searched)))}
+    found: list[list[Instance]] = [[] for _ in names]
+    for image in sorted(first_with.values()):
+        for view, copy in searched[image][2]:
+            number = view - objects.index(objects[view])
+            found[objects[view]].append(replace(to_instance(copy, image, pictures[image]), view=number))
+    networks = [_network(name, instances) for name, instances in zip(names, found, strict=True) if instances]
+    networks.sort(key=lambda network: -network.score)
+    return Discovery(tuple(pictures), tuple(networks), (), _why_nothing(networks))
+
+
+def _why_nothing(networks: list[Network]) -> str | None:
+    bases = {instance.basis for network in networks for instance in network.instances}
+    if not bases:
+        return "no matches: none of the objects was found"
+    return "only the example itself was found" if bases == {"user"} else None
+
+
+def _is_point(area: object) -> bool:
+    return isinstance(area, tuple) and len(area) == 2
+
+
+def _pointed_at(page: Page, engine: Engine, runner: Runner) -> Page:
+    """The page with its point replaced by the object there: a copy in a set, or else a closed outline."""
+    point = checks.array("a point", cast(ArrayLike, page.region), (2,), np.float64)
+    whole = replace(page, region=None)
+    loaded = whole.read()
+    picture = loaded.picture
+    if not ((point >= -0.5) & (point <= np.subtract(picture.size, 0.5))).all():
+        raise InputError(f"the point {page.region} lies outside a picture of size {picture.size}")
+    discovering = replace(engine, parameters=replace(PRESETS["default"], colour=engine.parameters.colour))
+    found = Pipeline(discovering, runner, Cache(None)).run([whole])
+    for _, _, instance in found.instances_in(0):
+        if instance.contains([point])[0]:
+            return replace(page, region=instance.mask)
+    pyramid = _core.Pyramid(engine.workers, loaded.pixels, loaded.visible, engine.parameters.colour)
+    box = _core.box_at(engine.workers, pyramid, (point[0], point[1]))
+    if box is None:
+        raise InputError(f"no object stands out at the point {page.region}; give a box round it")
+    return replace(page, region=(box[0], box[1], box[2], box[3]))
+
+
+def _views(
+    models: Mapping[str, View | Source | Sequence[View | Source]],
+) -> tuple[list[str], list[int], list[Page]]:
+    """The names, then the object and the page of each view."""
+    if (
+        not isinstance(models, Mapping)
+        or not models
+        or not all(isinstance(name, str) and name for name in models)
+    ):
+        raise InputError("models must be a dictionary from each object's name to its views")
+    objects: list[int] = []
+    pages: list[Page] = []
+    for number, (name, given) in enumerate(models.items()):
+        for view in given if isinstance(given, Sequence) and not isinstance(given, str) else [given]:
+            if isinstance(view, View):
+                pages.append(replace(one_page("a view", view.image), region=as_area(view.area)))
+            else:
+                pages += list_pages(view)
+        if len(pages) == len(objects):
+            raise InputError(f"the object {name!r} has no view")
+        objects += [number] * (len(pages) - len(objects))
+    return list(models), objects, pages
+
+
+def _search(
+    engine: Engine, views: list[Prepared], objects: list[int], known: KnownFeatures, page: Page
+) -> tuple[Picture, str, list[tuple[int, _core.Instance]]]:
+    """A scene, its key, and each copy in it after the view that found it."""
+    scene = engine.prepare(page, known=dict(known))
+    solutions = engine.grow(([*views, scene], [(view, len(views)) for view in range(len(views))]))
+    pyramids = [engine.pyramid(each) for each in [*views, scene]]
+    examples = [_example(view, number, scene) for view, number in zip(views, objects, strict=True)]
+    found = _core.find(engine.workers, pyramids, examples, solutions, engine.parameters)
+    return scene.picture, scene.key, sorted(found, key=lambda sighting: sighting[1].corner)
+
+
+def _example(view: Prepared, number: int, scene: Prepared) -> _Example:
+    is_transparent = view.page.region is None and view.key != view.picture.digest
+    return _Example(
+        object=number,
+        is_cut_out=is_transparent or not isinstance(view.page.region, tuple | None),
+        has_ground=not is_transparent,
+        is_in_scene=view.page.region is not None and view.picture.digest == scene.picture.digest,
+        is_plain=len(view.regions) < MAX_PLAIN_FEATURES,
+    )
+
+
+def _network(name: str, instances: list[Instance]) -> Network:
+    relative = tuple(replace(each, mirrored=each.mirrored != instances[0].mirrored) for each in instances)
+    return Network(relative, (), (), None, max(each.score for each in instances), name)

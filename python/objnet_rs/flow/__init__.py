@@ -1,0 +1,1 @@
+"""Mapping an object onto a different one of its kind."""

@@ -1,0 +1,165 @@
+"""Scoring a result against COCO truth, in which a category is a set of identical objects."""
+
+import json
+import os
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from math import comb, nan
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from pycocotools import mask as rle
+
+from ..base import checks
+from ..base.errors import InputError
+from ..copies.instance import Instance
+from ..formats.coco import segmentation
+from .discovery import Discovery
+
+#: An instance is a true object from this IoU on.
+MIN_IOU = 0.5
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """Each figure is from 0 to 1, or NaN where there is nothing to measure."""
+
+    #: Over pairs of instances in one network: right if they are two true copies of one object.
+    precision: float
+    recall: float
+    f1: float
+    #: The share of repeated objects' pixels that were found, and of found pixels that are not theirs.
+    hit: float
+    background: float
+    #: The mean over true copies of the best IoU; 0 for a miss.
+    iou: float
+    #: The share of true sets that one network holds exactly.
+    counts: float
+
+
+@dataclass(frozen=True)
+class _Object:
+    image: int
+    category: int
+    mask: dict[str, Any]
+    is_box: bool
+
+
+def evaluate(found: Discovery, truth: Mapping[str, Any] | str | os.PathLike[str]) -> Evaluation:
+    """Scores `found` against a COCO file or dictionary, by masks where it has them and else by boxes.
+
+    Pictures are matched by file name, or in order if they came from no file.
+    """
+    if not isinstance(found, Discovery):
+        raise InputError(f"found must be a Discovery, as discover and load give, not {type(found).__name__}")
+    objects = _read(truth if isinstance(truth, Mapping) else checks.path("truth", truth), found)
+    sizes = Counter(each.category for each in objects)
+    repeated = [each for each in objects if sizes[each.category] > 1]
+    by_image: dict[int, list[int]] = {}
+    for number, each in enumerate(repeated):
+        by_image.setdefault(each.image, []).append(number)
+    best, right, exact = np.zeros(len(repeated)), set(), set()
+    for network in found.networks:
+        held: dict[int, set[int]] = {}
+        for instance in network.instances:
+            near = by_image.get(instance.image, [])
+            ious = _ious(instance, [repeated[number] for number in near])
+            best[near] = np.maximum(best[near], ious)
+            if near and max(ious) >= MIN_IOU:
+                number = near[int(np.argmax(ious))]
+                held.setdefault(repeated[number].category, set()).add(number)
+        right |= {(a, b) for group in held.values() for a in group for b in group if a < b}
+        exact |= {name for name, group in held.items() if len(group) == len(network.instances) == sizes[name]}
+    claimed = sum(comb(len(network.instances), 2) for network in found.networks)
+    true = sum(comb(size, 2) for size in sizes.values())
+    shared, true_area, found_area = _areas(found, repeated)
+    return Evaluation(
+        precision=_ratio(len(right), claimed),
+        recall=_ratio(len(right), true),
+        f1=_ratio(2 * len(right), claimed + true),
+        hit=_ratio(shared, true_area),
+        background=_ratio(found_area - shared, found_area),
+        iou=_ratio(best.sum(), len(best)),
+        counts=_ratio(len(exact), sum(size > 1 for size in sizes.values())),
+    )
+
+
+def _ratio(part: float, whole: float) -> float:
+    return float(part / whole) if whole else nan
+
+
+def _ious(instance: Instance, objects: list[_Object]) -> list[float]:
+    height, width = instance.picture.size[::-1]
+    shapes = [segmentation(instance), rle.frPyObjects(np.array([instance.box], float), height, width)[0]]
+    if not objects:
+        return []
+    ious = rle.iou(shapes, [each.mask for each in objects], [0] * len(objects))
+    return [float(ious[int(each.is_box), column]) for column, each in enumerate(objects)]
+
+
+def _areas(found: Discovery, objects: list[_Object]) -> tuple[int, int, int]:
+    """The pixels in both the truth and the result, in the truth, and in the result."""
+    totals = np.zeros(3, np.int64)
+    for image, picture in enumerate(found.pictures):
+        width, height = picture.size
+        empty = rle.frPyObjects({"size": [height, width], "counts": [width * height]}, height, width)
+        true = rle.merge([empty, *(each.mask for each in objects if each.image == image)])
+        ours = rle.merge([empty, *(segmentation(each) for *_, each in found.instances_in(image))])
+        totals += rle.area([rle.merge([true, ours], intersect=True), true, ours])
+    return totals[0], totals[1], totals[2]
+
+
+def _read(truth: Mapping[str, Any] | str | os.PathLike[str], found: Discovery) -> list[_Object]:
+    name = "the truth" if isinstance(truth, Mapping) else os.fspath(truth)
+    try:
+        document = truth if isinstance(truth, Mapping) else json.loads(Path(truth).read_bytes())
+        images = {
+            _entry_for(found, k, document["images"])["id"]: k for k in reversed(range(len(found.pictures)))
+        }
+        wanted = [
+            each for each in document["annotations"] if each["image_id"] in images and not each.get("iscrowd")
+        ]
+        return [_object(each, images[each["image_id"]], found) for each in wanted]
+    except InputError:
+        raise
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror}") from None
+    except Exception as error:  # pycocotools raises the bare class.
+        raise InputError(f"{name}: not a COCO file ({type(error).__name__}: {error})") from None
+
+
+def _entry_for(found: Discovery, image: int, entries: list[dict[str, Any]]) -> dict[str, Any]:
+    picture = found.pictures[image]
+    if picture.path is None:
+        best = entries[image : image + 1]
+    else:
+        ours = Path(picture.source if isinstance(picture.source, str) else picture.path).parts[::-1]
+        on_page = [each for each in entries if each.get("page", 0) == picture.page]
+        shared = [_common(ours, PureWindowsPath(each["file_name"]).parts[::-1]) for each in on_page]
+        best = [each for each, parts in zip(on_page, shared, strict=True) if parts == max(*shared, 1)]
+    name = picture.path or f"picture {image + 1}"
+    if len(best) != 1:
+        raise InputError(f"the truth has {len(best)} images for {name}, and must have one")
+    if (best[0].get("width", picture.size[0]), best[0].get("height", picture.size[1])) != picture.size:
+        raise InputError(f"the truth gives {name} another size than {picture.size[0]} x {picture.size[1]} px")
+    return best[0]
+
+
+def _common(a: tuple[str, ...], b: tuple[str, ...]) -> int:
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, a, b)))
+
+
+def _object(annotation: dict[str, Any], image: int, found: Discovery) -> _Object:
+    shape, (width, height) = annotation.get("segmentation"), found.pictures[image].size
+    if not shape:
+        mask = rle.frPyObjects(np.array([annotation["bbox"]], float), height, width)[0]
+    elif isinstance(shape, list):
+        mask = rle.merge(rle.frPyObjects([ring for ring in shape if len(ring) >= 6], height, width))
+    elif list(shape["size"]) != [height, width]:
+        raise ValueError("a mask has another size than its picture")
+    else:
+        mask = rle.frPyObjects(shape, height, width) if isinstance(shape["counts"], list) else shape
+    return _Object(image, annotation["category_id"], mask, not shape)

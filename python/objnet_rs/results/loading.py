@@ -1,0 +1,160 @@
+"""Reading a saved result of any version. `docs/formats.md` lays the format out."""
+
+import io
+import json
+import math
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from ..base import checks
+from ..base.errors import ResultError
+from ..copies.instance import Basis, Instance, Link
+from ..copies.rejection import Reason, Rejection
+from ..formats.saving import FORMAT_VERSION, RESULT, arrays_name
+from ..pictures.pages import Picture, Sources, list_pages
+from .discovery import Discovery
+from .network import Network
+
+_Value = TypeVar("_Value")
+
+
+def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Discovery:
+    """Reads what `Discovery.save` wrote. The photos are not needed.
+
+    Args:
+        folder: The folder, or the `result.json` in it.
+        images: Where the photos are now, in any order, if they have moved or were arrays.
+
+    Raises:
+        ResultError: The result is missing, damaged, or from a newer release.
+    """
+    path = Path(folder, RESULT) if checks.path("folder", folder).is_dir() else Path(folder)
+    if path.name == RESULT and not path.exists() and (inner := next(path.parent.glob(f"*/{RESULT}"), None)):
+        raise ResultError(f"{path.parent} is not a result itself; name one inside it, such as {inner.parent}")
+    given = [] if images is None else [page.read().picture for page in list_pages(images)]
+    try:
+        return _restore(path, {picture.digest: picture for picture in given})
+    except OSError as error:
+        raise ResultError(f"{error.filename or path}: {error.strerror}") from None
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        OverflowError,
+        RecursionError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise ResultError(f"{path}: the result is damaged ({type(error).__name__}: {error})") from None
+
+
+def _unpack(
+    entries: list[dict[str, Any]], arrays: Mapping[str, NDArray[Any]], pictures: Sequence[Picture]
+) -> list[Network]:
+    """The inverse of `_pack`."""
+    reader = _Reader(dict(arrays), pictures)
+    networks = [reader.network(entry) for entry in entries]
+    if any(len(rest) for rest in reader.arrays.values()):
+        raise ValueError("the arrays do not fit the networks")
+    return networks
+
+
+def _restore(path: Path, moved: Mapping[str, Picture]) -> Discovery:
+    document = json.loads(path.read_bytes())
+    if not isinstance(document, dict) or "format_version" not in document:
+        raise ResultError(f"{path}: not a result of objnet")
+    if (version := document["format_version"]) > FORMAT_VERSION:
+        raise ResultError(
+            f"{path}: format version {version} is newer than this release reads; upgrade objnet_rs"
+        )
+    details = _from_version_1(document["objnet"]) if version == 1 else document["objnet"]
+    content = path.with_name(details["arrays"]).read_bytes()
+    if arrays_name(content) != details["arrays"]:
+        raise ValueError(f"{details['arrays']} has changed")
+    pictures = tuple(_pictures(document["images"], details["pictures"], moved))
+    networks = tuple(_unpack(details["networks"], np.load(io.BytesIO(content)), pictures))
+    scenes = tuple((int(a), int(b)) for a, b in details["scenes"])
+    rejected = tuple(_rejection(each, len(pictures)) for each in details["rejected"])
+    return Discovery(pictures, networks, scenes, details["reason"], rejected)
+
+
+def _from_version_1(details: dict[str, Any]) -> dict[str, Any]:
+    """Every copy was then found by its print, and no loser was kept."""
+
+    def network(entry: dict[str, Any]) -> dict[str, Any]:
+        instances = [{**each, "basis": "print"} for each in entry["instances"]]
+        return {**entry, "instances": instances, "parts": [network(part) for part in entry["parts"]]}
+
+    return {**details, "networks": [network(each) for each in details["networks"]], "rejected": []}
+
+
+def _rejection(entry: dict[str, Any], pictures: int) -> Rejection:
+    boxes = tuple((int(x), int(y), int(width), int(height)) for x, y, width, height in entry["boxes"])
+    reason = _one_of(entry["reason"], get_args(Reason))
+    return Rejection(_one_of(entry["image"], range(pictures)), boxes, float(entry["score"]), reason)
+
+
+def _one_of(value: object, allowed: Sequence[_Value]) -> _Value:
+    return allowed[allowed.index(value)]
+
+
+def _pictures(images: list[Any], details: list[Any], moved: Mapping[str, Picture]) -> Iterator[Picture]:
+    for image, more in zip(images, details, strict=True):
+        size = (int(image["width"]), int(image["height"]))
+        picture = Picture(
+            image["file_name"] or None, int(image["page"]), size, more["digest"], more["location"]
+        )
+        now = moved.get(picture.digest)
+        yield picture if now is None else replace(now, path=now.path or picture.path)
+
+
+class _Reader:
+    """Takes the flat arrays apart, in the order in which `_describe` laid them."""
+
+    def __init__(self, arrays: dict[str, NDArray[Any]], pictures: Sequence[Picture]) -> None:
+        self.arrays, self.pictures = arrays, pictures
+
+    def network(self, entry: dict[str, Any]) -> Network:
+        instances = tuple(self._instance(each) for each in entry["instances"])
+        links = tuple(self._link(each, len(instances)) for each in entry["links"])
+        lattice = None if entry["lattice"] is None else np.array(entry["lattice"], np.float32)
+        parts = tuple(self.network(each) for each in entry["parts"])
+        return Network(instances, links, parts, lattice, float(entry["score"]), entry["name"])
+
+    def _instance(self, entry: dict[str, Any]) -> Instance:
+        (x, y, width, height), image = map(int, entry["box"]), range(len(self.pictures)).index(entry["image"])
+        picture = self.pictures[image]
+        if min(x, y, width - 1, height - 1, picture.size[0] - x - width, picture.size[1] - y - height) < 0:
+            raise ValueError("a box lies outside its picture")
+        bits = np.unpackbits(self._take("masks", math.ceil(width * height / 8)), count=width * height)
+        warp = self._take("warps", entry["warp_rows"], 2)
+        _core.Warp(warp)
+        crop, box = bits.reshape(height, width).view(bool), (x, y, width, height)
+        return Instance(
+            image,
+            box,
+            float(entry["score"]),
+            bool(entry["mirrored"]),
+            crop,
+            picture,
+            warp,
+            int(entry["view"]),
+            _one_of(entry["basis"], get_args(Basis)),
+        )
+
+    def _link(self, entry: dict[str, Any], instances: int) -> Link:
+        source, target = (range(instances).index(entry[end]) for end in ("source", "target"))
+        return Link(source, target, float(entry["score"]), *self._take("regions", 2, entry["matches"], 2, 3))
+
+    def _take(self, name: str, *shape: int) -> NDArray[Any]:
+        taken, self.arrays[name] = np.split(self.arrays[name], [math.prod(shape)])
+        return taken.reshape(shape)

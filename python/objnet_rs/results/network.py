@@ -1,0 +1,70 @@
+"""One set of identical objects, and the maps between its copies."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..base import checks
+from ..base.records import Record
+from ..copies.comparison import Comparison, compare
+from ..copies.instance import Instance, Link
+from ..copies.transfer import carry_box, carry_mask, carry_polygon
+
+
+@dataclass(frozen=True, eq=False)
+class Network(Record):
+    """One set of identical objects."""
+
+    #: Picture by picture, left to right.
+    instances: tuple[Instance, ...]
+    links: tuple[Link, ...]
+    #: Networks that repeat inside these objects.
+    parts: tuple["Network", ...]
+    #: (1, 2) or (2, 2) step vectors if the set is periodic.
+    lattice: NDArray[np.float32] | None
+    #: Roughly the chance that the set is right.
+    score: float
+    name: str | None = None
+
+    def transfer(self, points: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
+        """Carries (N, 2) points on instance `source` to the same places on instance `target`.
+
+        A point off the source gives NaN. Where the target is hidden or cut by the frame, the
+        result is where the point would be.
+        """
+        start, end = self._ends(source, target)
+        return np.where(start.contains(points)[:, None], start.carry(points, end), np.nan)
+
+    def transfer_polygon(self, polygon: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
+        """Carries (N, 2) corners, which may overhang the source; NaN if the polygon misses it."""
+        return carry_polygon(*self._ends(source, target), polygon)
+
+    def transfer_box(self, box: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
+        """The box round the image of a box, both as x, y, width, height; NaN if it misses the source."""
+        return carry_box(*self._ends(source, target), box)
+
+    def transfer_mask(self, mask: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.bool_]:
+        """Carries an (H, W) mask of the source's picture onto the visible pixels of the target."""
+        return carry_mask(*self._ends(source, target), mask)
+
+    def flow(self, source: int = 0, target: int = 1) -> NDArray[np.float32]:
+        """(H, W, 2) displacements from each pixel of the source to the target; NaN off the source."""
+        start, end = self._ends(source, target)
+        pixels = start.pixels()
+        field = np.full((*start.picture.size[::-1], 2), np.nan, np.float32)
+        field[pixels[:, 1], pixels[:, 0]] = start.carry(pixels, end) - pixels
+        return field
+
+    def compare(self) -> Comparison:
+        """The copies in one frame, their consensus, and how each differs. It reads the photos again."""
+        return compare(self.instances)
+
+    def _ends(self, source: int, target: int) -> tuple[Instance, Instance]:
+        last = len(self.instances) - 1
+        source, target = checks.integer("source", source, 0, last), checks.integer("target", target, 0, last)
+        return self.instances[source], self.instances[target]
+
+    def __repr__(self) -> str:
+        name = "" if self.name is None else f"{self.name!r}, "
+        return f"Network({name}{len(self.instances)} instances, score={self.score:.2f})"
