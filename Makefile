@@ -1,6 +1,9 @@
 PYTHON ?= python3.11
 BIN := .venv/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
+# Where libGL is missing, the headless build of the same OpenCV serves.
+HEADLESS := $(BIN)/python -c "import cv2" 2>/dev/null || \
+	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-contrib-python-headless
 
 .PHONY: build demo test lint
 
@@ -28,8 +31,10 @@ $(BIN)/maturin:
 
 .venv/.built: pyproject.toml $(SOURCES) | $(BIN)/maturin
 	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop
+	$(HEADLESS)
 	touch $@
 
 .venv/.dev: pyproject.toml | .venv/.built
 	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --extras dev
+	$(HEADLESS)
 	touch $@

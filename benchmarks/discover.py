@@ -14,7 +14,7 @@ import objnet_rs as objnet
 import opencv_baseline
 from common import print_table, saved, timed
 from objnet_rs import scenes
-from objnet_rs.pictures.pages import list_sources
+from objnet_rs.pictures.sources import list_sources
 
 Cases = list[tuple[str, Any]]
 TOOLS: dict[str, Callable[[str], objnet.Discovery]] = {

@@ -15,7 +15,6 @@ import numpy as np
 
 import objnet_rs as objnet
 from common import print_table
-from objnet_rs.base import blas
 from objnet_rs.base.runner import running
 from objnet_rs.flow import mapping
 
@@ -26,7 +25,7 @@ Scores = dict[tuple[str, str], list[Any]]
 def measure(folder: Path, method: Any, descriptor: Any, pictures: int) -> Scores:
     """Each pair's PCK and curves, by (strategy, measure)."""
     scores: Scores = defaultdict(list)
-    with running(0, None, None) as runner, blas.one_thread():
+    with running(0, None, None) as runner:
         for case in json.loads((folder / "truth.json").read_text())["cases"]:
             paths, points = [folder / name for name in case["images"][:pictures]], np.array(case["keypoints"])
             proposals = runner.map("propose", lambda path: objnet.propose(path, method, descriptor), paths)

@@ -84,7 +84,7 @@ def test_each_streams_a_line_a_file_and_goes_on_past_bad_ones(photo, tmp_path):
         lines = {line["path"][-5]: line for line in map(json.loads, run.stdout.splitlines())}
         assert (run.returncode, len(lines["b"]["sets"]), lines["c"]["sets"]) == (2, 2, [])
         assert run.stderr == f"objnet: {lines['a']['error']}\n"
-        written.append((tmp_path / "out" / "b" / "result.json").stat().st_mtime_ns)
+        written.append((tmp_path / lines["b"]["result"] / "result.json").stat().st_mtime_ns)
     assert written[0] == written[1]
 
 

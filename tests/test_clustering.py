@@ -137,3 +137,11 @@ def test_find_counts_touching_copies_from_a_box():
     found = objnet.find({"pack": objnet.View(picture, (210, 120, 120, 160))}, picture)
     assert counts(found) == [6]
     assert_exact(found, scene)
+
+
+@pytest.mark.parametrize(("count", "breadth"), [(5000, 0), (100_000, 1000)])
+def test_dense_matches_of_one_map_are_one_cluster(count, breadth):
+    random = np.random.default_rng(0)
+    points = random.uniform(0, 1000, (count, 1)) * [1, 0] + random.uniform(0, breadth, (count, 1)) * [0, 1]
+    moved = points / (1 + points[:, :1] / 5000) + 5 + random.normal(0, 0.5, points.shape)
+    assert (objnet.cluster_matches(points, moved, size=(1000, 1000)) == 0).mean() > 0.97

@@ -1,3 +1,4 @@
+import os
 import shutil
 import signal
 import subprocess
@@ -14,6 +15,7 @@ from PIL import Image
 import objnet_rs as objnet
 from helpers import command, contents, counts
 from objnet_rs import scenes
+from objnet_rs.base import clusters
 from objnet_rs.discovery.stages import Engine
 
 SCENES = list(scenes.collection(14, size=(520, 400)))
@@ -88,7 +90,9 @@ def test_a_killed_run_resumes_to_the_same_result(folder, local, tmp_path):
     assert process.wait() == -signal.SIGKILL
     finished = {path: path.stat().st_mtime_ns for path in tmp_path.glob(".cache/*.npz")}
     assert command("discover", folder, "-o", tmp_path).returncode == 0
-    assert finished == {path: path.stat().st_mtime_ns for path in finished}
+    assert (
+        sum(path.stat().st_mtime_ns != when for path, when in finished.items()) <= 1
+    )  # The half-written one.
     assert contents(objnet.load(tmp_path)) == contents(local)
 
 
@@ -117,3 +121,40 @@ def test_a_dask_cluster_gives_the_local_result_though_a_worker_is_killed(
         )
         assert run.returncode == 0, run.stderr
     assert contents(objnet.load(tmp_path)) == contents(found)
+
+
+@pytest.fixture
+def client():
+    options = {"n_workers": 1, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(scheduler_kwargs={"allowed_failures": 0}, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+def test_a_file_that_kills_its_worker_is_named_and_stops_no_batch(client, photo):
+    class Deadly(os.PathLike):
+        def __fspath__(self):
+            return "deadly.png"
+
+        def __reduce__(self):
+            return os._exit, (1,)
+
+    first, second = objnet.discover_each([Deadly(), photo], executor=client.get_executor())
+    assert "deadly.png: it killed" in str(first.error or second.error)
+    assert counts(first.found or second.found) == [3, 2]
+
+
+def test_a_cluster_that_cannot_work_says_why(client, photo, monkeypatch):
+    monkeypatch.setattr(clusters, "WORKER_TIMEOUT", 1)
+
+    def refused(cause, **options):
+        with pytest.raises(objnet.TaskError, match=cause):
+            objnet.discover(photo, executor=client.get_executor(pure=False), **options)
+
+    client.run(exec, "import sys; sys.modules['objnet_rs.discovery.stages'] = None")
+    refused("install this objnet_rs")
+    client.cluster.scale(0)
+    refused("no worker")
+    refused("scheduler was lost", progress=lambda *_: client.cluster.close())

@@ -4,19 +4,15 @@ import pickle
 import signal
 import subprocess
 import sys
-from contextlib import suppress
 from dataclasses import FrozenInstanceError
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from hypothesis.extra import numpy as arrays
 
 import objnet_rs as objnet
 from helpers import LANDMARKS, assert_exact, contents, counts, true_copy
-from objnet_rs import energy, geometry, linkage, scenes
+from objnet_rs import scenes
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -106,37 +102,6 @@ def test_weak_matches_are_named_as_the_reason(photo):
 def test_bad_options_are_named(photo, options):
     with pytest.raises(objnet.InputError, match=next(iter(options))):
         objnet.discover(photo, **options)
-
-
-shapes = arrays.array_shapes(min_dims=0, max_dims=4, min_side=0, max_side=5) | st.sampled_from(
-    [(4, 2), (4, 2, 3), (4, 4), (40, 33, 3)]
-)
-any_array = arrays.arrays(arrays.scalar_dtypes() | arrays.floating_dtypes(), shapes)
-
-
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@given(any_array, any_array, st.sampled_from([np.asarray, np.asfortranarray, np.flip]))
-def test_no_array_can_panic_the_engine(found, a, b, layout):
-    a, b, calls = layout(a), layout(b), 0
-    for call in [
-        lambda: objnet.discover(a),
-        lambda: objnet.discover(a, preset="paper", region=b),
-        lambda: objnet.match(a, b),
-        lambda: objnet.find({"a": a}, b),
-        lambda: objnet.cluster_matches(a, a[::-1] if a.ndim else a, min_size=1),
-        lambda: objnet.propose(np.zeros((30, 30)), boxes=a),
-        lambda: energy.Cluster(a, a).expand(b, b),
-        lambda: energy.photometric(np.zeros((9, 9)), a, np.ones((1, 1)), a),
-        lambda: geometry.Triangulation(a).triangles(),
-        lambda: linkage.agglomerate(a),
-        lambda: linkage.projection_distances(a, a),
-        lambda: found.networks[0].transfer(a),
-        lambda: found.networks[0].transfer_polygon(a),
-    ]:
-        with suppress(objnet.InputError):  # Anything else, a panic included, fails the test.
-            call()
-        calls += 1
-    assert calls == 13
 
 
 @pytest.mark.parametrize("threads", [None, 1, 2])

@@ -120,3 +120,15 @@ def test_evaluation_counts_pairs(scene, found):
     assert objnet.evaluate(found, boxes).f1 == 1
     with pytest.raises(objnet.InputError, match="0 images for"):
         objnet.evaluate(found, {**boxes, "images": [{"id": 1, "file_name": "other.png"}]})
+
+
+def test_truth_is_read_as_labelling_tools_write_it(scene, found):
+    truth = scene.to_coco()
+    crowd = coco.encode(np.ones((540, 720), bool), (0, 0), (720, 540))
+    for annotations in [
+        [{**each, "iscrowd": 1} for each in truth["annotations"]],
+        [{**each, "iscrowd": each["id"] % 2, "image_id": "1"} for each in truth["annotations"]],
+        [{**each, "segmentation": [[]]} for each in truth["annotations"]],
+        [*truth["annotations"], {**truth["annotations"][0], "segmentation": crowd, "iscrowd": 1}],
+    ]:
+        assert objnet.evaluate(found, {**truth, "annotations": annotations}).f1 == 1

@@ -158,3 +158,15 @@ def test_the_measures_on_a_known_map():
     assert objnet.pcr(ious).auc == pytest.approx(0.75, abs=0.01)
     assert objnet.miou_at_k(ious).y[[0, 1, 99]] == pytest.approx([1, 0.75, 0.75])
     assert objnet.pck(keypoints + np.outer(range(6), [3, 0]), keypoints, 0.1) == 4 / 6
+
+
+def test_a_model_is_used_with_its_own_patches_and_precision(tmp_path):
+    transformers = pytest.importorskip("transformers")
+    config = transformers.Dinov2Config(
+        hidden_size=96, num_hidden_layers=1, num_attention_heads=2, patch_size=8
+    )
+    transformers.Dinov2Model(config).half().save_pretrained(tmp_path)
+    features = objnet.propose(scenes.backdrop(0, (300, 150)), "uniform", "dinov2", model=tmp_path).features
+    assert features["dinov2"].shape == (32, 65, 96)
+    with pytest.raises(objnet.InputError, match="must be a resnet"):
+        objnet.propose(np.eye(30), "uniform", "convnet", model=tmp_path)

@@ -5,6 +5,7 @@ import sys
 import zlib
 
 import cv2
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
@@ -16,17 +17,30 @@ from helpers import assert_exact, contents, counts, stage
 from objnet_rs import scenes
 from objnet_rs.pictures.pages import list_pages
 
+
+def twelve(rgb):
+    return (rgb / 255 * 4095).round().astype(np.uint16)
+
+
 EXACT = {
+    **{
+        f"{name}.tif": lambda path, rgb, name=name: tifffile.imwrite(path, rgb, compression=name)
+        for name in ["jpeg2000", "jpegxl", "lerc", "zstd"]
+    },
+    "bands.tif": lambda path, rgb: tifffile.imwrite(
+        path, rgb, photometric="minisblack", planarconfig="contig"
+    ),
+    "motorola.tif": lambda path, rgb: tifffile.imwrite(path, rgb, bigtiff=True, byteorder=">"),
+    "12.ppm": lambda path, rgb: cv2.imwrite(str(path), twelve(rgb)[..., ::-1]),
+    "12.jp2": lambda path, rgb: path.write_bytes(imagecodecs.jpeg2k_encode(twelve(rgb), reversible=True)),
     "a.png": lambda path, rgb: Image.fromarray(rgb).convert("RGBA").save(path),
     "a.bmp": lambda path, rgb: Image.fromarray(rgb).save(path),
     "a.webp": lambda path, rgb: Image.fromarray(rgb).save(path, lossless=True),
     "lzw.TIF": lambda path, rgb: Image.fromarray(rgb).save(path, compression="tiff_lzw"),
     "16.png": lambda path, rgb: cv2.imwrite(str(path), rgb[..., ::-1].astype(np.uint16) * 257),
-    "12.png": lambda path, rgb: cv2.imwrite(
-        str(path), (rgb[..., ::-1] / 255 * 4095).round().astype(np.uint16)
-    ),
+    "12.png": lambda path, rgb: cv2.imwrite(str(path), twelve(rgb)[..., ::-1]),
     "16.tif": lambda path, rgb: tifffile.imwrite(path, rgb.astype(np.uint16) * 257, byteorder=">"),
-    "12.tif": lambda path, rgb: tifffile.imwrite(path, (rgb / 255 * 4095).round().astype(np.uint16)),
+    "12.tif": lambda path, rgb: tifffile.imwrite(path, twelve(rgb)),
     "big.tif": lambda path, rgb: tifffile.imwrite(path, rgb.astype(np.uint16) * 257, bigtiff=True),
     "planar.tif": lambda path, rgb: tifffile.imwrite(
         path, rgb.transpose(2, 0, 1).astype(np.uint16) * 257, photometric="rgb", planarconfig="separate"
@@ -178,3 +192,90 @@ def test_a_box_may_be_any_row_of_numbers(scene, kind):
         assert list_pages(scene.pictures, region)[0].read().visible.sum() == 1200
     with pytest.raises(objnet.InputError, match="in pixels"):
         objnet.discover(scene.pictures, region=kind([0.1, 0.1, 0.5, 0.5]))
+
+
+def test_overviews_thumbnails_and_masks_are_not_pictures(scene, tmp_path):
+    rgb = scene.pictures[0]
+    with tifffile.TiffWriter(tmp_path / "a.tif") as tiff:
+        tiff.write(rgb[::4, ::4], subfiletype=1)
+        tiff.write(rgb)
+        tiff.write(np.ones(rgb.shape[:2], bool), subfiletype=4, photometric="mask")
+    assert np.array_equal(read(tmp_path / "a.tif"), rgb)
+
+
+def test_raw_files_are_passed_over_by_name(photo, tmp_path):
+    shutil.copy(photo, tmp_path / "a.jpg")
+    tifffile.imwrite(tmp_path / "a.NEF", np.zeros((9, 9), np.uint8))
+    assert [page.path for page in list_pages(tmp_path)] == [str(tmp_path / "a.jpg")]
+    with pytest.raises(objnet.PictureError, match="RAW"):
+        list_pages(tmp_path / "a.NEF")
+
+
+def test_a_stack_of_one_directory_gives_every_plane(scene, tmp_path):
+    planes = scene.pictures[0].transpose(2, 0, 1)
+    tifffile.imwrite(
+        tmp_path / "a.tif", planes.astype(">u2") * 257, imagej=True, truncate=True, byteorder=">"
+    )
+    assert np.array_equal([page.read().pixels[..., 0] for page in list_pages(tmp_path / "a.tif")], planes)
+
+
+@pytest.mark.parametrize(
+    ("mode", "compression"),
+    [
+        ("1", "group4"),
+        ("1", "group3"),
+        ("P", None),
+        ("CMYK", None),
+        ("LAB", None),
+        ("LA", None),
+        ("YCbCr", "jpeg"),
+        ("YCbCr", None),
+        ("RGB", "jpeg"),
+    ],
+)
+def test_every_colour_space_of_tiff_is_read(scene, tmp_path, mode, compression):
+    image = Image.fromarray(scene.pictures[0]).convert(mode)
+    image.save(tmp_path / "a.tif", compression=compression)
+    assert np.abs(read(tmp_path / "a.tif") - np.asarray(image.convert("RGB"), float)).mean() < 4
+
+
+def test_an_oddly_typed_exif_tag_is_no_obstacle(scene, tmp_path):
+    tags = struct.pack("<HHII", 274, 3, 1, 6) + struct.pack("<HHI4s", 282, 2, 3, b"72")
+    exif = b"Exif\0\0II*\0\x08\0\0\0\x02\0" + tags + bytes(4)
+    Image.fromarray(scene.pictures[0]).save(tmp_path / "a.jpg", exif=exif)
+    assert read(tmp_path / "a.jpg").shape == (720, 540, 3)
+
+
+@pytest.mark.parametrize(
+    ("kind", "white", "marker", "width"),
+    [
+        ("u2", 4095, 65535, 2),
+        ("u2", 4095, 65535, 50),
+        ("f4", 1, -9999, 50),
+        ("f4", 1, np.nan, 50),
+        ("f4", 255, -3.4e38, 50),
+        ("f8", 4095, 1e308, 50),
+    ],
+)
+def test_saturation_and_missing_data_leave_the_rest_as_it_is(scene, kind, white, marker, width):
+    deep = (scene.pictures[0] / 255 * white).astype(kind)
+    deep[:width, :width] = marker
+    assert np.abs(read(deep) - scene.pictures[0].astype(int))[width:].max() <= 1
+
+
+def test_data_far_from_zero_is_stretched(scene):
+    assert read(290 + scene.pictures[0] / 100).std() >= scene.pictures[0].std()
+
+
+def test_a_mask_is_set_wherever_it_is_not_zero(scene, tmp_path):
+    labels = np.zeros((540, 720), np.uint16)
+    labels[:99], labels[400:] = 1, 60000
+    Image.fromarray(labels > 0).convert("L").save(tmp_path / "lossy.jpg")
+    for mask in (labels, tmp_path / "lossy.jpg"):
+        assert np.array_equal(list_pages(scene.pictures, mask)[0].read().visible, labels > 0)
+
+
+def test_several_areas_are_used_together(scene):
+    boxes = [(0, 0, 10, 10), (50, 50, 20, 10)]
+    for pictures, region, areas in [(1, boxes, [300]), (2, boxes, [100, 200]), (2, [boxes], [300, 300])]:
+        assert [page.read().visible.sum() for page in list_pages(scene.pictures * pictures, region)] == areas

@@ -11,7 +11,7 @@ from pycocotools.coco import COCO
 
 import objnet_rs as objnet
 from helpers import contents, counts
-from objnet_rs.base import outputs
+from objnet_rs.base import outputs, places
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_stems_are_distinct_and_stay_in_their_folder():
         "é" * 200 + ".png",
         "\udcff\n.png",
     ]
-    stems = outputs.stems([(path, 0) for path in paths])
+    stems = places.stems([(path, 0) for path in paths])
     assert len({stem.casefold() for stem in stems}) == len(paths)
     assert all(stem[0] != "." and not set(stem) & set("/\\\n") and len(stem.encode()) < 200 for stem in stems)
 

@@ -10,7 +10,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .base.errors import InputError, ObjnetError, OutputError, PictureError, ResultError
+from .base.errors import InputError, ObjnetError, OutputError, PictureError, ResultError, TaskError
 
 if TYPE_CHECKING:
     from . import energy, geometry, linkage
@@ -51,6 +51,7 @@ __all__ = [
     "Proposals",
     "Rejection",
     "ResultError",
+    "TaskError",
     "View",
     "cluster_matches",
     "discover",

@@ -14,7 +14,8 @@ from . import _core
 from .base import checks
 from .base.arrays import Floats
 from .discovery.parameters import Parameters
-from .pictures.pages import Source, one_page
+from .pictures.pages import one_page
+from .pictures.sources import Source
 
 
 def geometric(heads: ArrayLike, tails: ArrayLike) -> Floats:
@@ -81,6 +82,7 @@ class Cluster:
 
         Returns those that split off because their regions were taken, or None if nothing changed.
         """
+        checks.instance("other", other, Cluster)
         guests = Cluster(*other.matches) if other is self else other
         draw, spread = checks.number("draw", draw, 0, 1), checks.number("spread", spread, 0.001)
         if (split := self._cluster.merge(guests._cluster, spread, draw)) is None:

@@ -19,3 +19,7 @@ class ResultError(ObjnetError):
 
 class OutputError(ObjnetError):
     """An output cannot be written, or would replace a file that is not ours."""
+
+
+class TaskError(ObjnetError):
+    """A cluster or process pool is unusable, or a task killed its worker."""

@@ -1,92 +1,83 @@
 """Writing files so that nothing is lost.
 
-A manifest in each output folder lists the digest of every file that we wrote there. Only those
-are ever replaced, by the same job, and only while unedited. New files are staged in full before any
-is renamed.
+Only files that the folder's manifest lists are ever replaced, by the same job, and only while unedited.
+One writer holds a folder at a time. New files are staged in full before any is renamed.
 """
 
-import hashlib
-import json
 import os
-import re
+import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from . import checks
+from filelock import FileLock
+
+from . import checks, manifest, places
 from .errors import OutputError
+from .manifest import Manifest, Written
 
-MANIFEST = ".objnet-files.json"
-#: Bytes of a user's file name that are kept, which leaves room for our endings under 255.
-MAX_STEM_BYTES = 160
-
-#: For each file: the job that wrote it, and the digests that it may have.
-_Manifest = dict[str, tuple[str, list[str]]]
-
-
-def files_written(folder: Path) -> set[str]:
-    """The names of the files that we wrote in `folder`."""
-    return set(_read_manifest(folder))
-
-
-def digest_of(path: Path) -> str | None:
-    """SHA-256 of a file; None if there is none."""
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else None
-
-
-def stems(paths: Sequence[tuple[str | None, int]]) -> list[str]:
-    """A distinct, harmless file stem for each (path, page)."""
-    taken: dict[str, str] = {}
-    for path, page in paths:
-        stem = re.sub(r'[\x00-\x1f\x7f/\\:*?"<>|]', "_", Path(path or "picture").stem).lstrip(".")
-        stem = stem.encode(errors="replace")[:MAX_STEM_BYTES].decode(errors="ignore").replace("?", "_")
-        stem = (stem or "picture") + (f"-page{page + 1}" if page else "")
-        name, number = stem, 1
-        while name.casefold() in taken:
-            name = f"{stem}-{(number := number + 1)}"
-        taken[name.casefold()] = name
-    return list(taken.values())
+Files = Iterable[tuple[str, bytes]]
 
 
 def check(folder: str | os.PathLike[str], names: Iterable[str] = (), inputs: Iterable[object] = ()) -> None:
     """Refuses, before any work, a folder in which `names` could not be written."""
     folder = checks.path("folder", folder)
-    with blaming(folder):
-        folder.mkdir(parents=True, exist_ok=True)
+    with holding(folder):
         tempfile.TemporaryFile(dir=folder).close()
-        _refuse_foreign(folder, names, _read_manifest(folder), _real_paths(inputs))
+        _refuse_foreign(folder, names, manifest.read(folder), _real_paths(inputs))
 
 
 def write(
-    folder: str | os.PathLike[str],
-    job: str,
-    files: Iterable[tuple[str, bytes]],
-    inputs: Iterable[object] = (),
+    folder: str | os.PathLike[str], job: str, files: Files, inputs: Iterable[object] = (), about: str = ""
 ) -> list[Path]:
     """Writes `files` in order, then removes what an earlier run of the same `job` left.
 
-    `inputs` are paths that must survive.
+    `inputs` are paths that must survive, and `about` is the fingerprint of the result that is described.
     """
     folder, protected = checks.path("folder", folder), _real_paths(inputs)
-    check(folder)
-    with blaming(folder), tempfile.TemporaryDirectory(prefix=".objnet-", dir=folder) as staging:
-        new = {name: _stage(Path(staging, name), content) for name, content in files}
-        old = _read_manifest(folder)
+    with holding(folder), _staging(folder) as staging:
+        new = {
+            name: Written(job, [manifest.stage(staging / str(number), content)], about)
+            for number, (name, content) in enumerate(files)
+        }
+        old = manifest.read(folder)
         _refuse_foreign(folder, new, old, protected)
-        for name in new:
-            if name in old and old[name][0] != job and (folder / name).exists():
+        either = old | new
+        for name in old.keys() & new.keys():
+            if old[name].job != job and (folder / name).exists():
                 raise OutputError(f"{folder / name} is another command's output; choose another folder")
-        either = {name: (job, [digest, *old.get(name, (job, []))[1]]) for name, digest in new.items()}
-        _write_manifest(folder, Path(staging), old | either)
-        for name in new:
-            Path(staging, name).replace(folder / name)
-        for name in [name for name in old if old[name][0] == job and name not in new]:
-            if _is_ours(folder / name, old) and (folder / name).resolve() not in protected:
-                (folder / name).unlink()
-            del old[name]
-        _write_manifest(folder, Path(staging), old | {name: (job, [digest]) for name, digest in new.items()})
+            either[name] = Written(job, new[name].digests + old[name].digests, old[name].about)
+        manifest.write(folder, staging, either)
+        for number, name in enumerate(new):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / str(number)).replace(folder / name)
+        left = [name for name in old if old[name].job == job and name not in new]
+        manifest.write(folder, staging, _removed(folder, old, left, protected) | new)
     return [folder / name for name in new]
+
+
+def remove(folder: Path, is_stale: Callable[[Written], bool], inputs: Iterable[object] = ()) -> None:
+    """Removes those of our unedited files that are stale, in `folder` and in the folders directly inside."""
+    protected = _real_paths(inputs)
+    for each in [*(hidden.parent for hidden in folder.glob(f"*/{manifest.HIDDEN}")), folder]:
+        if not any(map(is_stale, manifest.read(each).values())):
+            continue
+        with holding(each), _staging(each) as staging:
+            old = manifest.read(each)
+            stale = [name for name in old if is_stale(old[name])]
+            manifest.write(each, staging, _removed(each, old, stale, protected))
+
+
+@contextmanager
+def holding(folder: Path) -> Iterator[None]:
+    """Makes the folder, and waits until no other thread or process writes there. It may be nested."""
+    with blaming(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / manifest.HIDDEN).mkdir(exist_ok=True)
+        with _lock(places.real(folder), os.getpid()):
+            yield
 
 
 @contextmanager
@@ -95,47 +86,45 @@ def blaming(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+        cause = "something else has that name" if isinstance(error, FileExistsError) else error.strerror
         raise OutputError(f"cannot write to the folder {folder}: {cause}") from None
 
 
+@cache
+def _lock(folder: Path, _process: int) -> FileLock:
+    return FileLock(folder / manifest.HIDDEN / "lock")
+
+
+@contextmanager
+def _staging(folder: Path) -> Iterator[Path]:
+    """The folder is held, so any staged file that is there already was left by a killed run."""
+    staging = folder / manifest.HIDDEN / "staging"
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.mkdir()
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _removed(folder: Path, entries: Manifest, names: list[str], protected: set[Path]) -> Manifest:
+    """The manifest without `names`, whose files go unless they were edited or are inputs."""
+    for name in names:
+        if manifest.is_ours(folder, name, entries) and places.real(folder / name) not in protected:
+            (folder / name).unlink()
+    return {name: entries[name] for name in sorted(entries.keys() - set(names))}
+
+
 def _real_paths(inputs: Iterable[object]) -> set[Path]:
-    return {Path(path).resolve() for path in inputs if isinstance(path, str | os.PathLike)}
+    return {places.real(path) for path in inputs if isinstance(path, str | os.PathLike)}
 
 
-def _refuse_foreign(folder: Path, names: Iterable[str], manifest: _Manifest, inputs: set[Path]) -> None:
-    for path in (folder / name for name in names):
-        if path.resolve() in inputs:
+def _refuse_foreign(folder: Path, names: Iterable[str], entries: Manifest, inputs: set[Path]) -> None:
+    for name in names:
+        path = folder / name
+        if places.real(path) in inputs:
             raise OutputError(f"{path} is an input; choose another output folder")
-        if os.path.lexists(path) and not _is_ours(path, manifest):
+        if os.path.lexists(path) and not manifest.is_ours(folder, name, entries):
             raise OutputError(
                 f"{path} was not written by objnet, or was edited; move it or choose another folder"
             )
-
-
-def _is_ours(path: Path, manifest: _Manifest) -> bool:
-    if path.name not in manifest or path.is_symlink():
-        return False
-    return digest_of(path) in manifest[path.name][1]
-
-
-def _stage(path: Path, content: bytes) -> str:
-    with path.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    return hashlib.sha256(content).hexdigest()
-
-
-def _read_manifest(folder: Path) -> _Manifest:
-    """With no sound manifest, no file is ours."""
-    try:
-        entries = json.loads((folder / MANIFEST).read_bytes()).items()
-        return {name: (job, list(digests)) for name, (job, digests) in entries if Path(name).name == name}
-    except (OSError, ValueError, TypeError, AttributeError):
-        return {}
-
-
-def _write_manifest(folder: Path, staging: Path, manifest: _Manifest) -> None:
-    _stage(staging / MANIFEST, json.dumps(manifest).encode())
-    (staging / MANIFEST).replace(folder / MANIFEST)

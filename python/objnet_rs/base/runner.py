@@ -1,32 +1,29 @@
 """The threads, seed, executor and progress reports of one long call."""
 
-import multiprocessing
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
 from .. import _core
-from . import checks
-from .errors import InputError, ObjnetError
+from . import checks, clusters
+from .errors import InputError, TaskError
 from .opencv import cv2
 
 #: Called on the calling thread with a stage's name, its steps done, and its steps in all.
 Progress = Callable[[str, int, int], object]
+#: A call's seed, threads, progress and executor.
+Options = tuple[int, int, Progress, Executor | None]
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-#: Another process id means that we have been forked.
-_IMPORTING_PROCESS = os.getpid()
 #: More threads than any machine has cores is a slip, and could exhaust the system's.
 MAX_THREADS = 1024
 #: Tasks handed to an executor ahead of time: enough for a large cluster, and a bound on memory.
 MAX_PENDING = 512
-#: Seconds to wait for a Dask scheduler to answer.
-CONNECT_TIMEOUT = 10
 
 
 def silent(*_: object) -> None:
@@ -56,84 +53,102 @@ class Runner:
         return [results[index] for index in range(len(items))]
 
     def completed(
-        self, name: str, work: Callable[[Item], Result], items: Iterable[Item], count: int
+        self,
+        name: str,
+        work: Callable[[Item], Result],
+        items: Iterable[Item],
+        count: int,
+        failed: Callable[[TaskError], Result] | None = None,
     ) -> Iterator[tuple[int, Result]]:
         """A stage of `count` tasks: each one's index and result, as they finish.
 
-        They run on the executor, or else off the calling thread, so that Ctrl-C is heard.
+        They run on the executor, or else off the calling thread, so that Ctrl-C is heard. If one kills its
+        worker, `failed` gives its result; without that, the stage fails.
         """
         executor = self.executor or ThreadPoolExecutor(self.threads)
-        waiting, ahead = enumerate(items), MAX_PENDING if self.executor else 2 * self.threads
-        pending: dict[Future[Result], int] = {}
+        ahead = MAX_PENDING if self.executor else 2 * self.threads
+        finished = _with_second_chance(executor, work, enumerate(items), ahead)
         try:
-            for done in range(count):
+            self.progress(name, 0, max(count, 1))
+            for done, (index, item, future) in enumerate(finished, 1):
+                if not clusters.killed_its_worker(future):
+                    yield index, future.result()
+                else:
+                    subject = getattr(item, "path", None) or f"a task of {name}"
+                    error = TaskError(f"{subject}: it killed its worker, perhaps for want of memory")
+                    if failed is None:
+                        raise error
+                    yield index, failed(error)
                 self.progress(name, done, count)
-                pending |= {
-                    executor.submit(work, item): index
-                    for index, item in islice(waiting, ahead - len(pending))
-                }
-                first = min(wait(pending, return_when=FIRST_COMPLETED).done, key=pending.__getitem__)
-                yield pending.pop(first), first.result()
-            self.progress(name, max(count, 1), max(count, 1))
+            if not count:
+                self.progress(name, 1, 1)
+        except BrokenExecutor:
+            raise TaskError(f"a worker died during {name}, perhaps for want of memory") from None
         finally:
-            for future in pending:
-                future.cancel()
+            finished.close()
             if self.executor is None:
                 executor.shutdown(wait=False)
+
+
+def _with_second_chance(
+    executor: Executor, work: Callable[[Item], Result], items: Iterator[tuple[int, Item]], ahead: int
+) -> Generator[tuple[int, Item, Future[Result]], None, None]:
+    """Dask blames every task that was on a worker when it died, so those are run again, each alone."""
+    suspects = []
+    for index, item, future in _as_finished(executor, work, items, ahead):
+        if clusters.killed_its_worker(future):
+            suspects.append((index, item))
+        else:
+            yield index, item, future
+    yield from _as_finished(executor, work, iter(suspects), 1)
+
+
+def _as_finished(
+    executor: Executor, work: Callable[[Item], Result], items: Iterator[tuple[int, Item]], ahead: int
+) -> Iterator[tuple[int, Item, Future[Result]]]:
+    pending: dict[Future[Result], tuple[int, Item]] = {}
+    try:
+        while True:
+            for index, item in islice(items, ahead - len(pending)):
+                pending[executor.submit(work, item)] = index, item
+            if not pending:
+                return
+            first = min(_finished(pending, executor), key=lambda future: pending[future][0])
+            yield *pending.pop(first), first
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+def _finished(futures: Collection[Future[Result]], executor: Executor) -> set[Future[Result]]:
+    if isinstance(executor, clusters.Cluster):
+        return executor.wait(futures)
+    return wait(futures, return_when=FIRST_COMPLETED).done
+
+
+def checked_options(
+    seed: int, threads: int | None, progress: Progress | None, executor: Executor | None
+) -> Options:
+    """The arguments of `running`, checked."""
+    seed = checks.integer("seed", seed, 0, 2**64 - 1)
+    count = usable_cores() if threads is None else checks.integer("threads", threads, 1, MAX_THREADS)
+    report = silent if progress is None else checks.callback("progress", progress, "stage", "done", "total")
+    if executor is not None and not isinstance(executor, Executor):
+        raise InputError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
+    return seed, count, report, executor
 
 
 @contextmanager
 def running(
     seed: int, threads: int | None, progress: Progress | None, executor: Executor | None = None
 ) -> Iterator[Runner]:
-    """Checks the options, and holds OpenCV to `threads` meanwhile."""
-    seed = checks.integer("seed", seed, 0, 2**64 - 1)
-    count = usable_cores() if threads is None else checks.integer("threads", threads, 1, MAX_THREADS)
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be a function of (stage, done, total), not {progress!r}")
-    if executor is not None and not isinstance(executor, Executor):
-        raise InputError(f"executor must be a concurrent.futures.Executor, not {type(executor).__name__}")
-    with ExitStack() as stack:
-        stack.enter_context(limited_threads(threads))
-        workers = _core.Workers(count)
-        stack.callback(workers.abandon)
-        yield Runner(seed, count, workers, progress or silent, executor)
-
-
-@contextmanager
-def limited_threads(count: int | None) -> Iterator[None]:
-    """Holds OpenCV, whose setting is global, to `count` threads if it is given."""
-    if count is None:
-        yield
-        return
-    before = cv2.getNumThreads()
-    # A fork keeps OpenCV's pool but not its threads, and shrinking that pool would wait for them
-    # for ever. A count of 0 leaves it alone and runs serially, where 1 would empty it.
-    may_be_fork = os.getpid() != _IMPORTING_PROCESS or multiprocessing.parent_process() is not None
-    is_serial = checks.integer("threads", count, 1, MAX_THREADS) == 1 or may_be_fork
-    cv2.setNumThreads(0 if is_serial else count)
+    """A runner, whose engine abandons its work on leaving."""
+    seed, count, report, executor = checked_options(seed, threads, progress, executor)
+    workers = _core.Workers(count)
     try:
-        yield
+        yield Runner(seed, count, workers, report, clusters.guarded(executor))
     finally:
-        cv2.setNumThreads(0 if before == 1 else before)
-
-
-@contextmanager
-def dask_executor(address: str | None) -> Iterator[Executor | None]:
-    """An executor on the Dask cluster at `address`, if one is given."""
-    if address is None:
-        yield None
-        return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ObjnetError("a scheduler needs the [dask] extra: pip install distributed") from None
-    try:
-        client = Client(address, timeout=CONNECT_TIMEOUT, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot join the scheduler at {address}: {error}") from None
-    with client:
-        yield client.get_executor(pure=False)
+        workers.abandon()
 
 
 def usable_cores() -> int:

@@ -1,7 +1,9 @@
 """The `objnet` command. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import io
 import os
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -50,12 +52,19 @@ def _options(
 
 def main() -> None:
     """Exits with 0, or 2 for bad input or usage, or 130 for Ctrl-C."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", module="PIL")  # Of tags that we never read.
+    # Its threads would only spin against the engine's, and would make the last digits follow their count.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    os.environ.setdefault("DASK_LOGGING__DISTRIBUTED", "critical")  # It logs what it also raises.
+    os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")  # Or it lists the weights that go unused.
     try:
         app(prog_name="objnet")
-    except ObjnetError as error:
+    except (ObjnetError, OSError, MemoryError) as error:
         from .terminal import complain
 
-        complain(error)
+        complain("out of memory" if isinstance(error, MemoryError) else error)
         sys.exit(2)
     except SystemExit as stop:
         if stop.code == 130:  # Python would otherwise wait for OpenCV to finish its picture.

@@ -1,12 +1,13 @@
 """The commands that give sets of objects: demo, discover and find."""
 
+import os
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Exit, Option
 
-from ..base.errors import InputError
+from ..base.errors import InputError, OutputError
 from .options import (
     DEFAULT_OUTPUT,
     AsJson,
@@ -24,8 +25,8 @@ from .options import (
 
 if TYPE_CHECKING:
     from ..discovery.finding import View
-    from ..pictures.pages import Area, Areas
-    from ..results import Discovery
+    from ..pictures.areas import Area, Areas
+    from ..results.discovery import Discovery
 
 _NUMBERS = r"-?[\d.]+(?:,\s*-?[\d.]+)+"
 
@@ -33,10 +34,16 @@ _NUMBERS = r"-?[\d.]+(?:,\s*-?[\d.]+)+"
 def demo(output: Output = DEFAULT_OUTPUT, seed: Seed = 0) -> None:
     """Draw a scene of printed packs and plain tablets, and find its sets."""
     from .. import scenes
-    from ..base import outputs
+    from ..base import checks, outputs, places
+    from ..formats import saving
     from ..pictures import canvas
+    from ..results import loading
 
-    picture = canvas.encode(scenes.mixed(seed).pictures[0], ".png")
+    picture = canvas.encode(scenes.mixed(checks.integer("seed", seed, 0, 2**64 - 1)).pictures[0], ".png")
+    if os.path.lexists(output / saving.RESULT):
+        shown = [places.real(str(each.source)) for each in loading.load(output).pictures]
+        if shown != [places.real(output / "demo.png")]:
+            raise OutputError(f"{output} holds a result of yours; try: objnet demo -o {output / 'demo'}")
     discover([str(path) for path in outputs.write(output, "demo", [("demo.png", picture)])], output)
 
 
@@ -66,8 +73,8 @@ def discover(
     """Find every set of identical objects, within the photos and across them."""
     from . import terminal
 
-    with terminal.stages(timings) as progress:
-        from ..base import outputs, runner
+    with terminal.stages(timings, threads) as progress:
+        from ..base import clusters, outputs
         from ..discovery import discovering
         from ..formats import saving
 
@@ -84,14 +91,13 @@ def discover(
             "seed": seed,
             "threads": threads,
         }
-        with runner.dask_executor(scheduler) as executor:
+        with clusters.joined(scheduler) as executor:
             options |= {"executor": executor, "progress": progress}
             if each:
                 return _each(photos, output, options, explain)
             found = discovering.discover(photos, cache=output / ".cache", **options)
         progress("write")
-        with runner.limited_threads(threads):
-            saving.save_with_pictures(found, output)
+        saving.save(found, output, drawn=True)
     _show(found, output, as_json, explain)
 
 
@@ -119,7 +125,7 @@ def find(
     """Find every copy of objects that you name."""
     from . import terminal
 
-    with terminal.stages(timings) as progress:
+    with terminal.stages(timings, threads) as progress:
         from ..base import outputs
         from ..discovery import finding
         from ..formats import saving
@@ -147,7 +153,7 @@ def find(
         )
         progress("write")
         views = [getattr(view, "image", view) for own in models.values() for view in own]
-        saving.save_with_pictures(found, output, views)
+        saving.save(found, output, drawn=True, inputs=views)
     _show(found, output, as_json)
 
 
@@ -188,6 +194,8 @@ def _show(found: "Discovery", output: Path, as_json: bool, explain: bool = False
 
 
 def _area(text: str) -> "Area":
+    if re.fullmatch(rf"{_NUMBERS}(?:\+{_NUMBERS})+", text):
+        return [_area(box) for box in text.split("+")]
     if not re.fullmatch(_NUMBERS, text):
         return text
     try:
@@ -200,14 +208,14 @@ def _area(text: str) -> "Area":
 def _areas(texts: list[str] | None) -> "Areas":
     if not texts:
         return None
-    return _area(texts[0]) if len(texts) == 1 else [_area(text) for text in texts]
+    return [_area(text) for text in texts]
 
 
 def _view(text: str) -> "View | str":
     from ..discovery.finding import View
 
     path, mark, area = text.rpartition("@")
-    if not mark or Path(text).exists():
+    if not mark or os.path.exists(text):  # noqa: PTH110
         return text
     point = re.fullmatch(r"(-?\d+\.?\d*),\s*(-?\d+\.?\d*)", area)
     return View(path, (float(point[1]), float(point[2])) if point else _area(area))

@@ -13,7 +13,11 @@ MovedPhotos = Annotated[
 ]
 Region = Annotated[
     list[str] | None,
-    Option(metavar="AREA", help="Where to look: a mask file or X,Y,W,H. Give one, or one for each picture."),
+    Option(
+        metavar="AREA",
+        help="Where to look: a mask file, X,Y,W,H, or boxes joined by +. "
+        "Given once for each picture, each gets its own; else all get all.",
+    ),
 ]
 Ignore = Annotated[list[str] | None, Option(metavar="AREA", help="Where not to look, given as --region is.")]
 Strictness = Annotated[float, Option(help="From 0 to 1: higher finds fewer and surer sets.")]

@@ -26,7 +26,7 @@ def match(
     """Find the objects that two photos share."""
     from . import terminal
 
-    with terminal.stages(timings) as progress:
+    with terminal.stages(timings, threads) as progress:
         import numpy as np
 
         from ..base import outputs
@@ -80,7 +80,7 @@ def flow(
     """Map an object onto a different one of its kind."""
     from . import terminal
 
-    with terminal.stages(timings) as progress:
+    with terminal.stages(timings, threads) as progress:
         from ..base import outputs
         from ..flow.mapping import semantic_flow
         from ..formats import exports

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -80,9 +81,10 @@ def print_sets(found: "Discovery") -> None:
     """The table of sets, or why there is none."""
     from ..pictures.canvas import colour
 
+    swatch = "■ " if Console().encoding.startswith("utf") else ""
     rows = [
         (
-            Text.assemble(("■ ", "rgb({},{},{})".format(*colour(number))), plain(name)),
+            Text.assemble((swatch, "rgb({},{},{})".format(*colour(number))), plain(name)),
             len(network.instances),
             len({each.image for each in network.instances}),
             sum(each.mirrored for each in network.instances),
@@ -132,8 +134,15 @@ class Stages:
 
 
 @contextmanager
-def stages(timings: bool) -> Iterator[Stages]:
+def stages(timings: bool, threads: int | None = None) -> Iterator[Stages]:
     """Shows progress while on a terminal, and afterwards the timings if they are wanted."""
+    if threads is not None and threads > 0:
+        # The process is ours, and these libraries are yet to load.
+        os.environ.update(
+            dict.fromkeys(
+                ["OPENCV_FOR_THREADS_NUM", "OMP_NUM_THREADS"], str(min(threads, os.cpu_count() or 1))
+            )
+        )
     console = Console(stderr=True)
     columns = progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn()
     with progress.Progress(

@@ -22,8 +22,7 @@ def label(
     photos: MovedPhotos = None,
 ) -> None:
     """Spread one copy's LabelMe shapes to every copy in every photo."""
-    from ..base import outputs
-    from ..formats import labelme
+    from ..formats import labelme, saving
     from ..results import labelling, loading
     from . import terminal
 
@@ -31,7 +30,7 @@ def label(
     documents = [labelme.read(path) for path in dict.fromkeys(labels)]
     shapes, strays = labelling.spread(found, documents)
     files = labelme.files(found.pictures, shapes, folder, labelling.flags(found, documents))
-    outputs.write(folder, "label", files, [*labels, *(each.source for each in found.pictures)])
+    saving.write_about(found, folder, "label", files, labels)
     for name in strays:
         terminal.say(f"The shape {name!r} lies on no copy, and is kept only where it was drawn.")
     terminal.say(f"Wrote {sum(map(len, shapes))} shapes to {folder}.")
@@ -41,7 +40,7 @@ def compare(
     result: Result, output: Folder = None, photos: MovedPhotos = None, as_json: AsJson = False
 ) -> None:
     """Rank the copies of each set by how they differ from the rest."""
-    from ..base import outputs
+    from ..formats import saving
     from ..pictures import canvas
     from ..results import loading
     from . import terminal
@@ -61,7 +60,7 @@ def compare(
                 "y": y,
             }
             rows.append({**where, "score": round(float(comparison.scores[copy]), 2)})
-    outputs.write(folder, "compare", files, [each.source for each in found.pictures])
+    saving.write_about(found, folder, "compare", files)
     if as_json:
         terminal.print_json(rows)
     elif rows:
@@ -85,8 +84,7 @@ def export(
     photos: MovedPhotos = None,
 ) -> None:
     """Write a result in another tool's format."""
-    from ..base import outputs
-    from ..formats import exports
+    from ..formats import exports, saving
     from ..results import loading
     from . import terminal
 
@@ -100,8 +98,11 @@ def export(
         ):
             raise InputError(f"the result has no set {number} with copies {source} and {target}")
         name = f"set{number}-copy{source}-to-copy{target}.flo"
-        written = outputs.write(
-            folder, name, [(name, exports.to_flo(found.networks[number - 1].flow(source - 1, target - 1)))]
+        written = saving.write_about(
+            found,
+            folder,
+            name,
+            [(name, exports.to_flo(found.networks[number - 1].flow(source - 1, target - 1)))],
         )
     else:
         written = found.export(format, folder)

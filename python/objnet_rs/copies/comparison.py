@@ -12,7 +12,6 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base import blas
 from ..base.arrays import Floats
 from ..base.errors import InputError
 from ..base.opencv import cv2
@@ -76,7 +75,6 @@ class Comparison(Record):
         return canvas.captioned(tiles, captions)
 
 
-@blas.one_thread()
 def compare(instances: Sequence[Instance]) -> Comparison:
     """Compares every copy with their consensus."""
     if len({instance.view for instance in instances}) > 1:

@@ -74,7 +74,7 @@ class Instance(Record):
 
     def carry(self, points: ArrayLike, target: "Instance") -> NDArray[np.float64]:
         """The same places on another copy, even for points off this one; NaN if the frames differ."""
-        carried = target.from_frame(self.to_frame(points))
+        carried = checks.instance("target", target, Instance).from_frame(self.to_frame(points))
         return carried if self.view == target.view else np.full_like(carried, np.nan)
 
     def contains(self, points: ArrayLike) -> NDArray[np.bool_]:

@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..base import checks
-from ..base.errors import InputError
 from ..base.opencv import cv2
 from .instance import Instance
 
@@ -57,9 +56,7 @@ def carry_box(source: Instance, target: Instance, box: ArrayLike) -> NDArray[np.
 
 def carry_mask(source: Instance, target: Instance, mask: ArrayLike) -> NDArray[np.bool_]:
     """Each pixel of `target` takes the value at its place on `source`."""
-    given, shape = np.asarray(mask), source.picture.size[::-1]
-    if given.shape != shape:
-        raise InputError(f"mask must have the shape of the source's picture, {shape}, not {given.shape}")
+    given = checks.array("mask", mask, source.picture.size[::-1], np.bool_)
     pixels = target.pixels()
     places = target.carry(pixels, source)
     x, y = np.rint(np.nan_to_num(places)).clip(0, np.subtract(source.picture.size, 1)).astype(int).T

@@ -1,24 +1,30 @@
 """`discover_each`: many files, each on its own."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import suppress
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
 
-from ..base import outputs
+from ..base import checks, places
 from ..base.cache import Cache
-from ..base.errors import InputError, ObjnetError, ResultError
-from ..base.runner import Progress, Runner, running
+from ..base.errors import InputError, ObjnetError, OutputError, ResultError
+from ..base.runner import Options, Progress, Runner, checked_options, running
 from ..formats import saving
-from ..pictures.pages import Areas, Page, Sources, areas_for, list_sources
+from ..pictures.areas import Areas, areas_for
+from ..pictures.pages import Page
+from ..pictures.sources import Sources, list_sources
 from ..results import loading
 from ..results.discovery import Discovery
 from .parameters import Parameters, Preset, resolve
 from .pipeline import Pipeline
 from .stages import Engine
+
+#: Of the hash in a folder's name: among a million files of one stem, a clash has odds of 1 in 500.
+HASH_DIGITS = 12
 
 
 @dataclass(frozen=True)
@@ -56,35 +62,67 @@ def discover_each(
     parameters, sources = resolve(preset, strictness, mirrored, colour), list_sources(images)
     areas = areas_for("region", region, len(sources)), areas_for("ignore", ignore, len(sources))
     files = [Page(source, 0, where, away) for source, where, away in zip(sources, *areas, strict=True)]
-    stems = outputs.stems([(file.path, 0) for file in files])
-    folders = [None if output is None else Path(output, stem).absolute() for stem in stems]
-    with running(seed, threads, progress, executor) as runner:
-        cache = Cache(None if output is None else Path(output, ".cache").absolute(), parameters, runner.seed)
+    folder = None if output is None else checks.path("output", output).absolute()
+    settings = checked_options(seed, threads, progress, executor)
+    return _outcomes([_Job(file, folder) for file in files], folder, parameters, settings)
+
+
+@dataclass(frozen=True)
+class _Job:
+    file: Page
+    output: Path | None
+
+    @property
+    def path(self) -> str | None:
+        return self.file.path
+
+    @cached_property
+    def folder(self) -> Path | None:
+        """Named by this file alone: its stem, and a hash of its place or, with none, of its pixels."""
+        if self.output is None:
+            return None
+        if self.path is None:
+            mark = self.file.fingerprint()
+        else:
+            file = str(self.file.home / self.path)
+            mark = hashlib.sha256(os.fsencode(places.relative(file, self.output) or file)).hexdigest()
+        return self.output / f"{places.stem(self.path)}-{mark[:HASH_DIGITS]}"
+
+
+def _outcomes(
+    jobs: list[_Job], output: Path | None, parameters: Parameters, settings: Options
+) -> Iterator[Outcome]:
+    with running(*settings) as runner:
+        cache = Cache(output and output / ".cache", parameters, runner.seed)
         task = partial(_alone, Engine(parameters, runner.seed, runner.workers), cache)
-        for index, result in runner.completed("discover", task, zip(files, folders, strict=True), len(files)):
-            outcome = Outcome(index, files[index].path)
-            yield (
-                replace(outcome, error=result)
-                if isinstance(result, InputError)
-                else replace(outcome, found=result, folder=folders[index])
-            )
+        for index, result in runner.completed("discover", task, jobs, len(jobs), lambda error: error):
+            job = jobs[index]
+            if isinstance(result, Discovery):
+                yield Outcome(index, job.path, result, folder=job.folder)
+                continue
+            with suppress(ObjnetError):
+                if job.folder and isinstance(result, InputError):
+                    saving.discard(job.folder)
+            yield Outcome(index, job.path, error=result)
 
 
-def _alone(engine: Engine, cache: Cache, job: tuple[Page, Path | None]) -> Discovery | InputError:
-    file, folder = job
+def _alone(engine: Engine, cache: Cache, job: _Job) -> Discovery | ObjnetError:
     try:
-        key = ("each", file.path, file.fingerprint()) if cache else ()
+        if job.folder is None:
+            return _discovered(engine, job.file)
+        key = ("each", job.folder.name, job.file.fingerprint())
         with suppress(ResultError):
-            if (
-                folder
-                and (entry := cache.get(*key))
-                and entry[0] == outputs.digest_of(folder / saving.RESULT)
+            if (entry := cache.get(*key)) and entry[0] == saving.fingerprint(
+                saved := loading.load(job.folder)
             ):
-                return loading.load(folder)
-        found = Pipeline(engine, Runner(engine.seed, 1, engine.workers), Cache(None)).run(file.all_pages())
-        if folder:
-            saving.save_with_pictures(found, folder)
-            cache.put((outputs.digest_of(folder / saving.RESULT), {}), *key)
-    except InputError as error:
+                return saved
+        found = _discovered(engine, job.file)
+        saving.save(found, job.folder, drawn=True)
+        cache.put((saving.fingerprint(found), {}), *key)
+    except (InputError, OutputError) as error:
         return error
     return found
+
+
+def _discovered(engine: Engine, file: Page) -> Discovery:
+    return Pipeline(engine, Runner(engine.seed, 1, engine.workers), Cache(None)).run(file.all_pages())

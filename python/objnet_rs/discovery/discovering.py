@@ -5,7 +5,9 @@ from concurrent.futures import Executor
 
 from ..base.cache import Cache
 from ..base.runner import Progress, running
-from ..pictures.pages import Areas, Sources, list_pages
+from ..pictures.areas import Areas
+from ..pictures.pages import list_pages
+from ..pictures.sources import Sources
 from ..results.discovery import Discovery
 from .parameters import Parameters, Preset, resolve
 from .pipeline import Pipeline, is_handful
@@ -32,7 +34,7 @@ def discover(
     Args:
         images: One picture or several: files, folders, (H, W, 3) RGB arrays or PIL images.
         region: Where to look: a mask, or a box as the tuple (x, y, width, height). A list gives
-            one for each picture, or None.
+            one for each picture, or None; a list of another length is used together on every picture.
         ignore: Where not to look, given in the same way.
         strictness: From 0 to 1. Higher asks for more evidence, so finds fewer and surer sets.
         mirrored: Whether mirror images count as copies. They do, unless the preset says not.

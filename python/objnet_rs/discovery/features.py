@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..base.arrays import Floats, Pixels
-from ..base.opencv import cv2
+from ..base.opencv import contrib, cv2
 from .parameters import Parameters
 
 Descriptors: TypeAlias = NDArray[np.int8]
@@ -124,7 +124,7 @@ def _blobs(grey: Pixels) -> tuple[Floats, Floats]:
 def _harris_points(grey: Pixels) -> Floats:
     # The detector asserts on pictures smaller than its pyramid.
     is_large = min(grey.shape) >= PATCH_SIDE
-    keypoints = cv2.xfeatures2d.HarrisLaplaceFeatureDetector.create().detect(grey) if is_large else ()
+    keypoints = contrib("xfeatures2d.HarrisLaplaceFeatureDetector").create().detect(grey) if is_large else ()
     return _discs(keypoints, HARRIS_RADIUS_PER_SIZE)
 
 

@@ -14,7 +14,9 @@ from ..base.cache import Cache
 from ..base.errors import InputError
 from ..base.runner import Progress, Runner, running
 from ..copies.instance import Instance
-from ..pictures.pages import Area, Areas, Page, Picture, Source, Sources, as_area, list_pages, one_page
+from ..pictures.areas import Area, Areas, as_area
+from ..pictures.pages import Page, Picture, list_pages, one_page
+from ..pictures.sources import Source, Sources
 from ..results.discovery import Discovery
 from ..results.network import Network
 from .conversion import to_instance

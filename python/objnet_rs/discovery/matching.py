@@ -11,7 +11,8 @@ from ..base.opencv import cv2
 from ..base.records import Record
 from ..base.runner import Progress, running
 from ..pictures import canvas
-from ..pictures.pages import Picture, Source, one_page
+from ..pictures.pages import Picture, one_page
+from ..pictures.sources import Source
 from .parameters import Parameters, Preset, resolve
 from .stages import Engine
 

@@ -63,7 +63,9 @@ class Parameters:
 
     def __post_init__(self) -> None:
         if not isinstance(self.detectors, tuple) or not self.detectors:
-            raise InputError(f"detectors must be a tuple of one name or more, not {self.detectors!r}")
+            raise InputError(
+                f"detectors must be a tuple of one name or more, not {checks.shown(self.detectors)}"
+            )
         for detector in self.detectors:
             checks.choice("a detector", detector, get_args(Detector))
         for name in ("coarse_features", "cluster_seeds", "mirrored", "colour", "judged"):

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ..base.arrays import Floats, Pixels
-from ..base.opencv import cv2
+from ..base.opencv import contrib, cv2
 from .superpixels import SPARE, combinatorial_grouping, gradient, randomized_prim
 
 Method = Literal[
@@ -39,7 +39,7 @@ def generate(method: Method, pixels: Pixels, count: int, seed: int) -> Floats:
 
 
 def _selective_search(pixels: Pixels, _: int, random: np.random.Generator) -> Floats:
-    search = cv2.ximgproc.segmentation.createSelectiveSearchSegmentation()
+    search = contrib("ximgproc.segmentation.createSelectiveSearchSegmentation")()
     search.setBaseImage(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
     search.switchToSelectiveSearchFast(base_k=50, inc_k=50)
     # OpenCV's own order comes from C's rand(), so only the set of boxes is used.
@@ -56,7 +56,9 @@ def _edge_boxes(pixels: Pixels, count: int, _: np.random.Generator) -> Floats:
     strength = np.linalg.norm(slopes, axis=2)
     edges = (ridges * strength / (strength + HALF_EDGE)).astype(np.float32)
     normals = np.mod(np.arctan2(slopes[..., 1], slopes[..., 0]), np.pi).astype(np.float32)
-    finder = cv2.ximgproc.createEdgeBoxes(maxBoxes=SPARE * count, minBoxArea=MIN_SIDE**2, minScore=0.001)
+    finder = contrib("ximgproc.createEdgeBoxes")(
+        maxBoxes=SPARE * count, minBoxArea=MIN_SIDE**2, minScore=0.001
+    )
     return to_corners(np.array(finder.getBoundingBoxes(edges, normals)[0]).reshape(-1, 4))
 
 

@@ -9,7 +9,6 @@ from typing import Literal
 import numpy as np
 
 from .. import _core
-from ..base import blas
 from ..base.arrays import Floats, Pixels
 from ..base.runner import Runner
 from . import deep, histograms, hog
@@ -26,14 +25,12 @@ DEEP_COMPONENTS = 96
 CONTRAST = 2.0
 
 
-def describe(
-    descriptor: Descriptor, pixels: Pixels, corners: Floats, model: str | None, threads: int
-) -> Features:
+def describe(descriptor: Descriptor, pixels: Pixels, corners: Floats, model: str | None) -> Features:
     """The raw features of each part of `descriptor`."""
 
     def raw(kind: str) -> Floats:
         if kind in deep.MODELS:
-            return deep.feature_map(pixels, kind, model, threads)
+            return deep.feature_map(pixels, kind, model)
         if kind == "spm":
             return histograms.dense_sift(pixels)
         return (
@@ -63,7 +60,7 @@ def appearance(
         else:
             mean = np.concatenate([a, b]).mean(axis=0)
             a, b = hog.unit_rows(a - mean), hog.unit_rows(b - mean)
-        return np.asarray(blas.products(a, b, runner.threads).clip(0) ** np.float32(CONTRAST))
+        return np.asarray((a @ b.T).clip(0) ** np.float32(CONTRAST))
 
     parts = [likeness(kind) for kind in features[0]]
     return parts[0] if len(parts) == 1 else np.mean([part / (part.max() or 1) for part in parts], axis=0)

@@ -9,14 +9,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
-from ..base import blas, checks
+from ..base import checks
 from ..base.arrays import Floats, Pixels
 from ..base.errors import InputError
 from ..base.opencv import cv2
 from ..base.records import Record
 from ..base.runner import Progress, Runner, running
 from ..pictures import canvas
-from ..pictures.pages import Page, Picture, Source, one_page
+from ..pictures.pages import Page, Picture, one_page
+from ..pictures.sources import Source
 from . import descriptors
 from .boxes import Method
 from .descriptors import Descriptor
@@ -113,8 +114,7 @@ class Flow(Record):
             self._weights((np.arange(size[k]) + 0.5) * self.pictures[0].size[k] / size[k], k)
             for k in range(2)
         )
-        with blas.one_thread():
-            return np.dstack([down @ values[..., band] @ across.T for band in range(values.shape[2])])
+        return np.dstack([down @ values[..., band] @ across.T for band in range(values.shape[2])])
 
 
 def semantic_flow(
@@ -139,6 +139,8 @@ def semantic_flow(
             descriptor is by default that of the other side's `Proposals`, or else "hog".
     """
     checks.choice("strategy", strategy, get_args(Strategy))
+    if descriptor is not None:
+        checks.choice("descriptor", descriptor, get_args(Descriptor))
     kinds = {each.descriptor for each in (a, b) if isinstance(each, Proposals)} | (
         {descriptor} if descriptor else set()
     )
@@ -148,10 +150,10 @@ def semantic_flow(
     given = [
         each if isinstance(each, Proposals) else one_page(name, each) for name, each in [("a", a), ("b", b)]
     ]
-    with running(seed, threads, progress) as runner, blas.one_thread():
+    with running(seed, threads, progress) as runner:
 
         def proposed(side: Page | Proposals) -> Proposals:
-            return side if isinstance(side, Proposals) else proposer.run(side, runner.seed, runner.threads)
+            return side if isinstance(side, Proposals) else proposer.run(side, runner.seed)
 
         source, target = runner.map("propose", proposed, given)
         with runner.stage("match"):

@@ -7,13 +7,14 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..base import blas, checks
+from ..base import checks
 from ..base.arrays import Floats
 from ..base.errors import InputError
 from ..base.opencv import cv2
 from ..base.records import Record
 from ..base.runner import Progress, running
-from ..pictures.pages import Page, Picture, Source, one_page
+from ..pictures.pages import Page, Picture, one_page
+from ..pictures.sources import Source
 from . import boxes as methods
 from . import descriptors
 from .deep import MODELS
@@ -66,7 +67,7 @@ class Proposer:
         if self.descriptor not in MODELS:
             raise InputError(f"a model needs the descriptor {' or '.join(MODELS)}, not {self.descriptor}")
 
-    def run(self, page: Page, seed: int, threads: int, given: Floats | None = None) -> Proposals:
+    def run(self, page: Page, seed: int, given: Floats | None = None) -> Proposals:
         """Finds boxes, unless they are `given`, and describes them."""
         loaded = page.read()
         size, zoom = _working_size(loaded.picture), _zoom(loaded.picture)
@@ -76,9 +77,7 @@ class Proposer:
             corners = methods.generate(self.method, pixels, self.count, seed)
             given = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]) * zoom
         model = None if self.model is None else os.fspath(self.model)
-        features = descriptors.describe(
-            self.descriptor, pixels, methods.to_corners(given / zoom), model, threads
-        )
+        features = descriptors.describe(self.descriptor, pixels, methods.to_corners(given / zoom), model)
         return Proposals(loaded.picture, self.descriptor, given, features)
 
 
@@ -112,10 +111,8 @@ def propose(
         1 <= len(given) <= MAX_COUNT and (abs(given) < 1e5).all() and (given[:, 2:] >= 1).all()
     ):
         raise InputError(f"boxes must be 1 to {MAX_COUNT} finite boxes, each at least a pixel wide and tall")
-    with running(seed, threads, progress) as runner, blas.one_thread():
-        return runner.map(
-            "propose", lambda page: proposer.run(page, runner.seed, runner.threads, given), [page]
-        )[0]
+    with running(seed, threads, progress) as runner:
+        return runner.map("propose", lambda page: proposer.run(page, runner.seed, given), [page])[0]
 
 
 def _working_size(picture: Picture) -> tuple[int, int]:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pycocotools import mask as rle
 
+from ..base import places
 from ..copies.instance import Instance
 from ..pictures.pages import Picture
 from .readable import Readable
@@ -31,13 +32,18 @@ def images(pictures: Sequence[Picture]) -> list[dict[str, Any]]:
     return [
         {
             "id": number,
-            "file_name": each.path or "",
+            "file_name": name,
             "page": each.page,
             "width": each.size[0],
             "height": each.size[1],
         }
-        for number, each in enumerate(pictures, 1)
+        for number, (each, name) in enumerate(zip(pictures, file_names(pictures), strict=True), 1)
     ]
+
+
+def file_names(pictures: Sequence[Picture]) -> list[str]:
+    """What outputs call each picture's file."""
+    return places.names([picture.path for picture in pictures])
 
 
 def encode(crop: NDArray[np.bool_], corner: Sequence[int], size: Sequence[int]) -> dict[str, Any]:

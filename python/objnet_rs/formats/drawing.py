@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..base import outputs
+from ..base import places
 from ..base.arrays import Pixels
 from ..base.errors import PictureError
 from ..base.opencv import cv2
@@ -22,7 +22,7 @@ TINT = 0.2
 
 def stems(pictures: Sequence[Picture]) -> list[str]:
     """A distinct file stem for each picture."""
-    return outputs.stems([(picture.path, picture.page) for picture in pictures])
+    return places.stems([(picture.path, picture.page) for picture in pictures])
 
 
 def draw(found: Readable, image: int, pixels: Pixels | None = None, side: int = canvas.MAX_SIDE) -> Pixels:

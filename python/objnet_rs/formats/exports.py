@@ -11,12 +11,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base import checks, outputs
+from ..base import checks
 from ..base.errors import ObjnetError, OutputError
 from ..copies import outlines
 from ..copies.instance import Instance
 from ..pictures import canvas
-from . import coco, drawing, labelme
+from . import coco, drawing, labelme, saving
 from .readable import Readable
 
 Format = Literal["coco", "yolo", "yolo-seg", "labelme", "csv", "labels", "cutouts"]
@@ -30,7 +30,7 @@ def export(found: Readable, format: Format, folder: str | os.PathLike[str]) -> l
     """Writes `found` into `folder`, and returns the files."""
     files = _WRITERS[checks.choice("format", format, _WRITERS)](found, checks.path("folder", folder))
     # Both kinds of YOLO are one job, so that a folder never mixes boxes and polygons.
-    return outputs.write(folder, format.removesuffix("-seg"), files, [each.source for each in found.pictures])
+    return saving.write_about(found, folder, format.removesuffix("-seg"), files)
 
 
 def to_flo(field: NDArray[np.float32]) -> bytes:
@@ -97,7 +97,7 @@ def _labelme(found: Readable, folder: Path) -> Files:
 
 def _csv(found: Readable, _: Path) -> Files:
     text, names = io.StringIO(), found.names
-    table = csv.writer(text)
+    table, files = csv.writer(text), coco.file_names(found.pictures)
     table.writerow(
         [
             "file",
@@ -118,7 +118,7 @@ def _csv(found: Readable, _: Path) -> Files:
     for image, picture in enumerate(found.pictures):
         for label, (number, copy, each) in enumerate(found.instances_in(image), 1):
             where = [
-                _as_text(picture.path or ""),
+                _as_text(files[image]),
                 picture.page + 1,
                 number + 1,
                 _as_text(names[number]),

@@ -4,18 +4,19 @@ LabelMe's origin is the corner of the top-left pixel, half a pixel from ours.
 """
 
 import base64
+import io
 import json
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
+from PIL import Image
 
+from ..base import checks, documents, places
 from ..base.arrays import Doubles
-from ..base.errors import InputError
 from ..copies import transfer
-from ..pictures import canvas
+from ..pictures import canvas, decoding
 from ..pictures.pages import Picture
 from . import drawing
 
@@ -42,12 +43,13 @@ def files(
     """A file in `folder` for each picture. One that LabelMe could not open by path is embedded."""
     for image, (picture, stem, own) in enumerate(zip(pictures, drawing.stems(pictures), shapes, strict=True)):
         pixels, path = picture.locate()
-        path = path if picture.page == 0 else None
+        way = places.relative(str(Path(path).absolute()), folder) if path and picture.page == 0 else None
+        path = None if way is None or way.startswith("~/") else way
         document: dict[str, Any] = {
             "version": VERSION,
             "flags": (flags or {}).get(image, {}),
             "shapes": own,
-            "imagePath": os.path.relpath(Path(path).resolve(), folder.resolve()) if path else f"{stem}.png",
+            "imagePath": path or f"{stem}.png",
             "imageData": None if path else base64.b64encode(canvas.encode(pixels, ".png")).decode(),
             "imageWidth": picture.size[0],
             "imageHeight": picture.size[1],
@@ -56,21 +58,36 @@ def files(
 
 
 def read(path: Path) -> dict[str, Any]:
-    """A LabelMe file, checked, with `imagePath` resolved from its folder."""
-    try:
-        document = json.loads(path.read_bytes())
-        for each in document["shapes"]:
-            if not np.isfinite(outline(each)).all() or not isinstance(each["label"], str):
-                raise ValueError("a shape is malformed")
-        return {**document, "imagePath": path.parent / PureWindowsPath(document["imagePath"]).as_posix()}
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from None
-    except (ValueError, TypeError, LookupError, AttributeError) as error:
-        raise InputError(f"{path}: not a LabelMe file ({type(error).__name__}: {error})") from None
+    """A LabelMe file, checked, with `imagePath` resolved from its folder and `imageData` as a picture."""
+    with documents.blaming(path, "not a LabelMe file"):
+        document = documents.read(path)
+        image = PureWindowsPath(document["imagePath"]).as_posix()
+        return {
+            "shapes": [_checked(each) for each in documents.typed(document["shapes"], list)],
+            "flags": documents.typed(document.get("flags") or {}, dict),
+            "imagePath": path.parent / checks.path(f"{path}: imagePath", image),
+            "imageData": decoded(document["imageData"]) if document.get("imageData") else None,
+            "size": tuple(int(float(document.get(side) or 0)) for side in ("imageWidth", "imageHeight")),
+        }
+
+
+def decoded(text: str) -> Image.Image:
+    """A picture that LabelMe embedded."""
+    with decoding.blaming("the picture in a LabelMe file"):
+        return Image.open(io.BytesIO(base64.b64decode(text)), formats=["PNG", "JPEG", "TIFF"]).copy()
+
+
+def _checked(each: Shape) -> Shape:
+    documents.typed(each["label"], str)
+    kind = documents.typed(each.get("shape_type") or "polygon", str)
+    if kind == "mask":
+        decoded(each["mask"])
+    outline(each)
+    return {**each, "shape_type": kind, "points": documents.coordinates(each["points"]).tolist()}
 
 
 def outline(each: Shape) -> Doubles:
-    points, kind = np.array(each["points"], np.float64).reshape(-1, 2) - 0.5, each.get("shape_type")
+    points, kind = documents.coordinates(each["points"]) - 0.5, each.get("shape_type")
     if not len(points):
         raise ValueError("a shape has no point")
     if kind in ("rectangle", "mask"):

@@ -5,16 +5,21 @@ import io
 import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base import outputs
+from ..base import checks, manifest, outputs, places
+from ..base.errors import PictureError
+from ..base.manifest import Manifest
 from ..pictures import canvas
-from . import drawing
+from ..pictures.pages import digest_of
+from . import coco, drawing
 from .coco import to_coco
 from .readable import Readable, ReadableSet
 from .report import Report
@@ -22,24 +27,79 @@ from .report import Report
 FORMAT_VERSION = 2
 RESULT = "result.json"
 REPORT = "report.html"
+DRAWING = ".sets.jpg"
+JOB = "result"
 _Arrays = dict[str, list[NDArray[Any]]]
 _TYPES = {"masks": np.uint8, "warps": np.float32, "regions": np.float32}
 
 
 def save(
+    found: Readable, folder: str | os.PathLike[str], *, drawn: bool = False, inputs: Iterable[object] = ()
+) -> None:
+    """Writes the result. Until its last rename, the old one stands.
+
+    The report and the drawings are written if the result is to be `drawn`, or if the folder has those of
+    another. Exports of the result that is replaced are removed.
+    """
+    folder, inputs = checks.path("folder", folder), [*inputs, *_sources(found)]
+    result, about = _files(found, folder), fingerprint(found)
+    with outputs.holding(folder):
+        written = manifest.read(folder)
+        before = written[RESULT].about if RESULT in written else about
+        is_shown = manifest.is_ours(folder, REPORT, written)
+        shown: outputs.Files = ()
+        if drawn:
+            shown = _drawings(found)
+        elif is_shown and before in (about, "") and result[0][0] in written:
+            shown = _kept_drawings(folder, written)
+        elif is_shown:
+            with suppress(PictureError):
+                shown = list(_drawings(found))
+        outputs.write(folder, JOB, chain(shown, result), inputs, about)
+        if before not in (about, ""):
+            outputs.remove(folder, lambda entry: entry.about == before and entry.job != JOB, inputs)
+
+
+def discard(folder: Path) -> None:
+    """Removes the result in `folder`, with all that describes it."""
+    if RESULT in (written := manifest.read(folder)):
+        outputs.remove(folder, lambda entry: entry.about == written[RESULT].about)
+
+
+def write_about(
     found: Readable,
     folder: str | os.PathLike[str],
-    extras: Iterable[tuple[str, bytes]] = (),
+    job: str,
+    files: outputs.Files,
     inputs: Iterable[object] = (),
-) -> None:
-    """Writes the result, after any `extras` that show it. Until the last rename, the old one stands."""
+) -> list[Path]:
+    """Writes files that describe a result, and that go when another replaces it."""
+    return outputs.write(folder, job, files, [*inputs, *_sources(found)], fingerprint(found))
+
+
+def fingerprint(found: Readable) -> str:
+    """Equal for results that say the same of the same pictures, wherever those lie."""
+    networks, flat = _pack(found.networks)
+    pictures = [(each.digest, Path(each.path or "").name) for each in found.pictures]
+    return hashlib.sha256(json.dumps([pictures, networks, digest_of(*flat.values())]).encode()).hexdigest()
+
+
+def _sources(found: Readable) -> list[object]:
+    return [picture.source for picture in found.pictures]
+
+
+def _files(found: Readable, folder: Path) -> list[tuple[str, bytes]]:
     networks, flat = _pack(found.networks)
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **flat)
     name = arrays_name(buffer.getvalue())
     pictures = [
-        {"digest": picture.digest, "location": picture.source if isinstance(picture.source, str) else None}
-        for picture in found.pictures
+        {
+            "digest": each.digest,
+            "location": places.relative(each.source, folder) if isinstance(each.source, str) else None,
+            "shortened": each.path is not None and Path(file) != Path(each.path),
+        }
+        for each, file in zip(found.pictures, coco.file_names(found.pictures), strict=True)
     ]
     details = {
         "arrays": name,
@@ -50,23 +110,22 @@ def save(
         "rejected": [asdict(each) for each in found.rejected],
     }
     document = {"format_version": FORMAT_VERSION, **to_coco(found), "objnet": details}
-    result = [(name, buffer.getvalue()), (RESULT, json.dumps(document).encode())]
-    files = (file for part in (extras, result) for file in part)
-    outputs.write(folder, "result", files, [*inputs, *(picture.source for picture in found.pictures)])
+    return [(name, buffer.getvalue()), (RESULT, json.dumps(document).encode())]
 
 
-def save_with_pictures(found: Readable, folder: Path, inputs: Iterable[object] = ()) -> None:
-    """Also writes the report, and a drawing of each picture."""
+def _drawings(found: Readable) -> Iterator[tuple[str, bytes]]:
+    page = Report(found)
+    for image, stem in enumerate(drawing.stems(found.pictures)):
+        pixels = found.pictures[image].read()
+        page.add(image, pixels)
+        yield stem + DRAWING, canvas.encode(drawing.draw(found, image, pixels), ".jpg")
+    yield REPORT, page.render().encode(errors="replace")
 
-    def extras() -> Iterator[tuple[str, bytes]]:
-        page = Report(found)
-        for image, stem in enumerate(drawing.stems(found.pictures)):
-            pixels = found.pictures[image].read()
-            page.add(image, pixels)
-            yield f"{stem}.sets.jpg", canvas.encode(drawing.draw(found, image, pixels), ".jpg")
-        yield REPORT, page.render().encode(errors="replace")
 
-    save(found, folder, extras(), inputs)
+def _kept_drawings(folder: Path, written: Manifest) -> Iterator[tuple[str, bytes]]:
+    for name in written:
+        if (name == REPORT or name.endswith(DRAWING)) and manifest.is_ours(folder, name, written):
+            yield name, (folder / name).read_bytes()
 
 
 def _pack(networks: Sequence[ReadableSet]) -> tuple[list[dict[str, Any]], dict[str, NDArray[Any]]]:

@@ -1,43 +1,45 @@
-"""Picture files to arrays: their pages, their sizes from the header, and their pixels as displayed."""
+"""Picture files to arrays: their pages, their sizes from the header, and their pixels as displayed.
+
+Each format is read whole by one library: TIFF by tifffile, JPEG 2000 by imagecodecs, and the rest by
+Pillow. Pillow keeps one byte of deep colour, so imagecodecs reads that in PNG, and OpenCV in PPM.
+"""
 
 import importlib.util
-import logging
-import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageFile, ImageOps, TiffImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile
 
-from ..base.errors import PictureError
+from ..base import checks
+from ..base.errors import ObjnetError, PictureError
+from ..base.opencv import cv2
+from .limits import check_size
 
-#: The most pixels in a picture; it takes about 20 bytes of memory for each.
-MAX_PIXELS = 250_000_000
-#: JPEG's own limit, in pixels.
-MAX_SIDE = 65_535
-#: Pillow reads more, but some of those start other programs.
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "AVIF", "GIF", "PPM", "JPEG2000", "HEIF")
-WIDTH, HEIGHT, BITS = ExifTags.Base.ImageWidth, ExifTags.Base.ImageLength, ExifTags.Base.BitsPerSample
+#: Pillow's readers that are used. It has more, but some of those start other programs.
+PLUGINS = {
+    "JPEG": "Jpeg",
+    "PNG": "Png",
+    "WEBP": "WebP",
+    "BMP": "Bmp",
+    "GIF": "Gif",
+    "PPM": "Ppm",
+    "JPEG2000": "Jpeg2K",
+    "AVIF": "Avif",
+}
+LOSSY = ("JPEG", "MPO", "WEBP", "AVIF", "HEIF", "JPEG2000")
+#: Cameras' RAW files. Most begin like a TIFF, whose first page is a thumbnail.
+_RAW = "3fr arw cr2 cr3 crw dcr dng erf fff gpr iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srw"
+RAW_SUFFIXES = {f".{each}" for each in _RAW.split()}
+_TIFF_STARTS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIC_BRANDS = (b"heic", b"heix", b"hevc", b"heim", b"heis", b"mif1", b"msf1")
-_PILLOW_LIMIT = threading.Lock()
 
 
 class NotAPictureError(PictureError):
     """The file does not even begin like a picture."""
-
-
-def check_size(width: int, height: int) -> None:
-    """Refuses a picture with no pixel, or with too many."""
-    if not 0 < min(width, height) <= max(width, height) <= MAX_SIDE or width * height > MAX_PIXELS:
-        raise ValueError(
-            f"{width} x {height} px is outside the limits: "
-            f"1 to {MAX_SIDE} px a side, and {MAX_PIXELS // 10**6} megapixels"
-        )
 
 
 @contextmanager
@@ -45,7 +47,7 @@ def blaming(name: str) -> Iterator[None]:
     """Turns whatever a decoder raises on a bad file into one line that names it."""
     try:
         yield
-    except (PictureError, MemoryError):
+    except (ObjnetError, MemoryError):
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split()) or "the file is damaged"
@@ -54,122 +56,107 @@ def blaming(name: str) -> Iterator[None]:
 
 def count_pages(path: str) -> int:
     """The pictures in a file, each checked against the limits. No pixel is decoded."""
-    with blaming(path), Path(path).open("rb") as file:
-        sizes = [(page[WIDTH], page[HEIGHT]) for page in _tiff_pages(file)] or [_open(file, path).size]
-        for size in sizes:
-            check_size(*size)
-        return len(sizes)
+    with _opened(path) as (file, image):
+        if image is not None:
+            return 1
+        from . import tiff
+
+        return tiff.count_pages(file)
 
 
 def decode(path: str, page: int) -> NDArray[Any]:
-    """One page as (H, W) or (H, W, 3 or 4), at its own depth."""
-    with blaming(path), Path(path).open("rb") as file:
-        tiff = _tiff_pages(file)
-        # Pillow keeps only the top byte of deep colour, which is empty when 12 bits are stored in 16.
-        if tiff and np.max(tiff[page].get(BITS, 1)) > 8:
-            return _deep_tiff(file, page)
-        image = _open(file, path)
-        check_size(*image.size)
+    """One page as (H, W) or (H, W, 1 to 4), at its own depth."""
+    with _opened(path) as (file, image):
+        if image is None:
+            from . import tiff
+
+            return _turned(*tiff.decode(file, page))
+        if image.format == "JPEG2000":
+            from imagecodecs import jpeg2k_decode
+
+            pixels = jpeg2k_decode(Path(path).read_bytes())
+            return displayed(Image.fromarray(pixels, "CMYK")) if image.mode == "CMYK" else pixels
         if image.format == "PNG" and image.tile[0].args in ("RGB;16B", "RGBA;16B", "LA;16B"):
-            return _deep_png(image, path)
-        if tiff:
-            with _without_pillow_limit():
-                image.seek(page)
-                image.load()
+            from imagecodecs import png_decode
+
+            image.load()  # EXIF may follow the pixels.
+            return _turned(png_decode(Path(path).read_bytes()), _orientation(image))
+        if image.format == "PPM" and image.mode == "RGB" and _has_deep_samples(image):
+            return _deep_ppm(path)
         return displayed(image)
 
 
+def is_lossy(path: str) -> bool:
+    """Whether a file's format may have changed its levels."""
+    with _opened(path) as (_, image):
+        return image is not None and image.format in LOSSY
+
+
 def displayed(image: Image.Image) -> NDArray[Any]:
-    """The pixels of `image`, which this turns upright."""
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.has_transparency_data and not image.mode.startswith("I"):
-        return np.asarray(image.convert("RGBA"))
-    is_plain = image.mode in ("RGB", "L", "F") or image.mode.startswith("I")
-    return np.asarray(image if is_plain else image.convert("RGB"))
-
-
-def _open(file: BinaryIO, path: str) -> ImageFile.ImageFile:
-    file.seek(0)
-    start = file.read(12)
-    is_heic = start[4:8] == b"ftyp" and start[8:] in _HEIC_BRANDS
-    has_heic = is_heic and _register_heic()
-    Image.preinit()
-    try:
-        with _without_pillow_limit():
-            return Image.open(file, formats=[name for name in FORMATS if name != "HEIF" or has_heic])
-    except UnidentifiedImageError:
-        if is_heic and not has_heic:
-            raise PictureError(f"{path}: HEIC needs the [heic] extra: pip install pillow-heif") from None
-        raise NotAPictureError(f"{path}: {'not a picture' if start else 'the file is empty'}") from None
-
-
-@cache
-def _register_heic() -> bool:
-    if importlib.util.find_spec("pillow_heif") is None:
-        return False
-    importlib.import_module("pillow_heif").register_heif_opener()
-    return True
+    """The pixels of `image`, turned upright."""
+    image.load()
+    if image.mode.startswith("I"):
+        plain = image
+    elif image.has_transparency_data:
+        plain = image.convert("RGBA")
+    else:
+        plain = image if image.mode in ("RGB", "L", "F") else image.convert("RGB")
+    return _turned(np.asarray(plain), _orientation(image))
 
 
 @contextmanager
-def _without_pillow_limit() -> Iterator[None]:
-    """Pillow's own limit is lower than ours, and global. It also warns of tags that we never read."""
-    with _PILLOW_LIMIT, warnings.catch_warnings(action="ignore"):
-        limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
-        try:
-            yield
-        finally:
-            Image.MAX_IMAGE_PIXELS = limit
+def _opened(path: str) -> Iterator[tuple[BinaryIO, ImageFile.ImageFile | None]]:
+    """The file, and Pillow's reader of it unless it is a TIFF."""
+    if checks.path("a picture", path).suffix.lower() in RAW_SUFFIXES:
+        raise NotAPictureError(f"{path}: a camera's RAW file; export it as JPEG or TIFF")
+    with blaming(path), Path(path).open("rb") as file:
+        start = file.read(16)
+        file.seek(0)
+        image = None if start.startswith(_TIFF_STARTS) else _header(file, start, path)
+        yield file, image
 
 
-def _tiff_pages(file: BinaryIO) -> list[dict[int, Any]]:
-    """Each page's width, height and bits, by tag; none unless the file is a TIFF."""
-    header = file.read(8)
-    if header[:4] not in TiffImagePlugin.PREFIXES:
-        return []
-    tags = TiffImagePlugin.ImageFileDirectory_v2(header + file.read(8 if header[2] == 43 else 0))
-    pages: dict[int, dict[int, Any]] = {}
-    while (offset := tags.next) and offset not in pages:
-        file.seek(offset)
-        with _without_pillow_limit():
-            tags.load(file)
-        if WIDTH not in tags or HEIGHT not in tags:
-            raise ValueError(f"page {len(pages) + 1} is truncated or damaged")
-        pages[offset] = {tag: tags[tag] for tag in (WIDTH, HEIGHT, BITS) if tag in tags}
-    return list(pages.values())
+def _header(file: BinaryIO, start: bytes, path: str) -> ImageFile.ImageFile:
+    try:
+        image: ImageFile.ImageFile = _reader(start, path)(file, "")
+    except SyntaxError as error:  # Pillow's word for a header that is not of its format after all.
+        raise NotAPictureError(f"{path}: not a picture ({error})") from None
+    check_size(*image.size)
+    return image
 
 
-def _deep_tiff(file: BinaryIO, number: int) -> NDArray[Any]:
-    from tifffile import PHOTOMETRIC, TiffFile, logger
-
-    if not logger().handlers:  # Or it would print what it also raises.
-        logger().addHandler(logging.NullHandler())
-
-    file.seek(0)
-    page = TiffFile(file).pages[number].aspage()
-    bands = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}.get(
-        PHOTOMETRIC(page.photometric)
-    )
-    has_alpha = len(page.extrasamples) == 1 and page.extrasamples[0] != 0
-    if bands is None or page.imagedepth > 1 or page.samplesperpixel > 4:
-        raise ValueError("a TIFF of more than 8 bits must be grey or RGB")
-    pixels = np.moveaxis(page.asarray(squeeze=False)[:, 0], 0, -1).reshape(
-        page.imagelength, page.imagewidth, -1
-    )
-    pixels = pixels[..., : bands + 1 if has_alpha else 3 if pixels.shape[2] >= 3 else 1]
-    if page.photometric == PHOTOMETRIC.MINISWHITE:
-        pixels[..., 0] = pixels[..., 0].max() - pixels[..., 0]
-    return _turned(pixels, page.tags.valueof(ExifTags.Base.Orientation, 1))
+def _reader(start: bytes, path: str) -> Any:
+    """`Image.open` would apply Pillow's limit on size, which is lower than ours and is the host's to set."""
+    if start[4:8] == b"ftyp" and start[8:12] in _HEIC_BRANDS:
+        if importlib.util.find_spec("pillow_heif") is None:
+            raise PictureError(f"{path}: HEIC needs the [heic] extra: pip install pillow-heif")
+        return importlib.import_module("pillow_heif").HeifImageFile
+    for name, plugin in PLUGINS.items():
+        importlib.import_module(f"PIL.{plugin}ImagePlugin")
+        reader, accepts = Image.OPEN[name]
+        if accepts and accepts(start) is True:
+            return reader
+    raise NotAPictureError(f"{path}: {'not a picture' if start else 'the file is empty'}")
 
 
-def _deep_png(image: Image.Image, path: str) -> NDArray[Any]:
-    from imagecodecs import png_decode
+def _has_deep_samples(ppm: ImageFile.ImageFile) -> bool:
+    """Pillow's arguments end in the file's greatest level, unless that is 255."""
+    arguments = ppm.tile[0].args
+    return isinstance(arguments, tuple) and arguments[-1] > 255
 
-    image.load()  # EXIF may follow the pixels.
-    return _turned(png_decode(Path(path).read_bytes()), image.getexif().get(ExifTags.Base.Orientation, 1))
+
+def _deep_ppm(path: str) -> NDArray[Any]:
+    pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("the file is truncated")
+    return pixels[..., ::-1]
 
 
-def _turned(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
-    """`pixels` under an EXIF orientation."""
+def _orientation(image: Image.Image) -> object:
+    return image.getexif().get(ExifTags.Base.Orientation)
+
+
+def _turned(pixels: NDArray[Any], orientation: object) -> NDArray[Any]:
+    """`pixels` under an EXIF orientation. As in a browser, one that is no number from 2 to 8 does nothing."""
     pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
     return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]

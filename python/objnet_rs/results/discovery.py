@@ -1,6 +1,7 @@
 """What `discover` returns. It is immutable and picklable."""
 
 import os
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -65,7 +66,7 @@ class Discovery(Record):
 
     def instances_in(self, image: int) -> list[tuple[int, int, Instance]]:
         """The instances in one picture, each after the index of its network and its index there."""
-        return self._by_picture.get(image, [])
+        return self._by_picture.get(checks.integer("image", image, 0, sys.maxsize), [])
 
     @cached_property
     def _by_picture(self) -> dict[int, list[tuple[int, int, Instance]]]:

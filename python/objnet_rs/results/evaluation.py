@@ -1,13 +1,10 @@
 """Scoring a result against COCO truth, in which a category is a set of identical objects."""
 
-import json
 import os
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import takewhile
 from math import comb, nan
-from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import numpy as np
@@ -17,6 +14,7 @@ from ..base import checks
 from ..base.errors import InputError
 from ..copies.instance import Instance
 from ..formats.coco import segmentation
+from ..formats.truth import TrueObject, read_truth
 from .discovery import Discovery
 
 #: An instance is a true object from this IoU on.
@@ -40,14 +38,6 @@ class Evaluation:
     counts: float
 
 
-@dataclass(frozen=True)
-class _Object:
-    image: int
-    category: int
-    mask: dict[str, Any]
-    is_box: bool
-
-
 def evaluate(found: Discovery, truth: Mapping[str, Any] | str | os.PathLike[str]) -> Evaluation:
     """Scores `found` against a COCO file or dictionary, by masks where it has them and else by boxes.
 
@@ -55,7 +45,7 @@ def evaluate(found: Discovery, truth: Mapping[str, Any] | str | os.PathLike[str]
     """
     if not isinstance(found, Discovery):
         raise InputError(f"found must be a Discovery, as discover and load give, not {type(found).__name__}")
-    objects = _read(truth if isinstance(truth, Mapping) else checks.path("truth", truth), found)
+    objects = read_truth(truth if isinstance(truth, Mapping) else checks.path("truth", truth), found.pictures)
     sizes = Counter(each.category for each in objects)
     repeated = [each for each in objects if sizes[each.category] > 1]
     by_image: dict[int, list[int]] = {}
@@ -63,7 +53,7 @@ def evaluate(found: Discovery, truth: Mapping[str, Any] | str | os.PathLike[str]
         by_image.setdefault(each.image, []).append(number)
     best, right, exact = np.zeros(len(repeated)), set(), set()
     for network in found.networks:
-        held: dict[int, set[int]] = {}
+        held: dict[str, set[int]] = {}
         for instance in network.instances:
             near = by_image.get(instance.image, [])
             ious = _ious(instance, [repeated[number] for number in near])
@@ -91,7 +81,7 @@ def _ratio(part: float, whole: float) -> float:
     return float(part / whole) if whole else nan
 
 
-def _ious(instance: Instance, objects: list[_Object]) -> list[float]:
+def _ious(instance: Instance, objects: list[TrueObject]) -> list[float]:
     height, width = instance.picture.size[::-1]
     shapes = [segmentation(instance), rle.frPyObjects(np.array([instance.box], float), height, width)[0]]
     if not objects:
@@ -100,7 +90,7 @@ def _ious(instance: Instance, objects: list[_Object]) -> list[float]:
     return [float(ious[int(each.is_box), column]) for column, each in enumerate(objects)]
 
 
-def _areas(found: Discovery, objects: list[_Object]) -> tuple[int, int, int]:
+def _areas(found: Discovery, objects: list[TrueObject]) -> tuple[int, int, int]:
     """The pixels in both the truth and the result, in the truth, and in the result."""
     totals = np.zeros(3, np.int64)
     for image, picture in enumerate(found.pictures):
@@ -110,56 +100,3 @@ def _areas(found: Discovery, objects: list[_Object]) -> tuple[int, int, int]:
         ours = rle.merge([empty, *(segmentation(each) for *_, each in found.instances_in(image))])
         totals += rle.area([rle.merge([true, ours], intersect=True), true, ours])
     return totals[0], totals[1], totals[2]
-
-
-def _read(truth: Mapping[str, Any] | str | os.PathLike[str], found: Discovery) -> list[_Object]:
-    name = "the truth" if isinstance(truth, Mapping) else os.fspath(truth)
-    try:
-        document = truth if isinstance(truth, Mapping) else json.loads(Path(truth).read_bytes())
-        images = {
-            _entry_for(found, k, document["images"])["id"]: k for k in reversed(range(len(found.pictures)))
-        }
-        wanted = [
-            each for each in document["annotations"] if each["image_id"] in images and not each.get("iscrowd")
-        ]
-        return [_object(each, images[each["image_id"]], found) for each in wanted]
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror}") from None
-    except Exception as error:  # pycocotools raises the bare class.
-        raise InputError(f"{name}: not a COCO file ({type(error).__name__}: {error})") from None
-
-
-def _entry_for(found: Discovery, image: int, entries: list[dict[str, Any]]) -> dict[str, Any]:
-    picture = found.pictures[image]
-    if picture.path is None:
-        best = entries[image : image + 1]
-    else:
-        ours = Path(picture.source if isinstance(picture.source, str) else picture.path).parts[::-1]
-        on_page = [each for each in entries if each.get("page", 0) == picture.page]
-        shared = [_common(ours, PureWindowsPath(each["file_name"]).parts[::-1]) for each in on_page]
-        best = [each for each, parts in zip(on_page, shared, strict=True) if parts == max(*shared, 1)]
-    name = picture.path or f"picture {image + 1}"
-    if len(best) != 1:
-        raise InputError(f"the truth has {len(best)} images for {name}, and must have one")
-    if (best[0].get("width", picture.size[0]), best[0].get("height", picture.size[1])) != picture.size:
-        raise InputError(f"the truth gives {name} another size than {picture.size[0]} x {picture.size[1]} px")
-    return best[0]
-
-
-def _common(a: tuple[str, ...], b: tuple[str, ...]) -> int:
-    return sum(1 for _ in takewhile(bool, map(str.__eq__, a, b)))
-
-
-def _object(annotation: dict[str, Any], image: int, found: Discovery) -> _Object:
-    shape, (width, height) = annotation.get("segmentation"), found.pictures[image].size
-    if not shape:
-        mask = rle.frPyObjects(np.array([annotation["bbox"]], float), height, width)[0]
-    elif isinstance(shape, list):
-        mask = rle.merge(rle.frPyObjects([ring for ring in shape if len(ring) >= 6], height, width))
-    elif list(shape["size"]) != [height, width]:
-        raise ValueError("a mask has another size than its picture")
-    else:
-        mask = rle.frPyObjects(shape, height, width) if isinstance(shape["counts"], list) else shape
-    return _Object(image, annotation["category_id"], mask, not shape)

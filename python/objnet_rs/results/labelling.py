@@ -1,7 +1,7 @@
 """Spreading the LabelMe shapes of one copy to every copy."""
 
 import base64
-import io
+import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from ..base import places
+from ..base.arrays import Doubles, Pixels
 from ..base.errors import InputError
 from ..base.opencv import cv2
 from ..copies import transfer
@@ -18,10 +20,15 @@ from ..copies.instance import Instance
 from ..formats import labelme
 from ..formats.labelme import Shape
 from ..pictures import canvas
+from ..pictures.pages import Page
 from .discovery import Discovery
 
 #: A shape belongs to the copy that holds most of it, if that is this share; a loose box holds little.
 MIN_OVERLAP = 0.25
+#: LabelMe compresses the photo that it embeds. At this many pixels across, that changes no level by more
+#: than this many standard deviations.
+THUMBNAIL_SIDE = 48
+MAX_CHANGE = 0.4
 
 
 def spread(found: Discovery, documents: Sequence[dict[str, Any]]) -> tuple[list[list[Shape]], list[str]]:
@@ -36,7 +43,9 @@ def spread(found: Discovery, documents: Sequence[dict[str, Any]]) -> tuple[list[
             else:
                 shapes[image].append(each)
     strays = [each for own in shapes for each in own]
-    numbers = count(1 + max((each.get("group_id") or 0 for each in strays), default=0))
+    numbers = count(
+        1 + max((group for each in strays if isinstance(group := each.get("group_id"), int)), default=0)
+    )
     groups: dict[Instance, int] = defaultdict(numbers.__next__)
     for target, each in _on_every_copy(found, hosted):
         shapes[target.image].append({**each, "group_id": groups[target]})
@@ -60,22 +69,37 @@ def _on_every_copy(
 
 def flags(found: Discovery, documents: Sequence[dict[str, Any]]) -> dict[int, object]:
     """The flags of each annotated picture, which belong to it alone."""
-    return {_picture_of(found, document): document.get("flags") or {} for document in documents}
+    return {_picture_of(found, document): document["flags"] for document in documents}
 
 
 def _picture_of(found: Discovery, document: dict[str, Any]) -> int:
+    """Cameras reuse names, so the picture that was labelled is compared wherever it can be seen."""
     path = document["imagePath"]
-    places = {k: Path(each.source) for k, each in enumerate(found.pictures) if isinstance(each.source, str)}
-    same = [k for k, place in places.items() if place.resolve() == path.resolve()][:1]
-    named = same or [k for k, place in places.items() if place.name == path.name]
+    files = {k: Path(each.source) for k, each in enumerate(found.pictures) if isinstance(each.source, str)}
+    same = [k for k, file in files.items() if places.real(file) == places.real(path)][:1]
+    named = same or [k for k, file in files.items() if file.name == path.name]
+    shown = document["imageData"] or (path if not same and os.path.isfile(path) else None)  # noqa: PTH113
+    if named and shown is not None:
+        labelled = Page(shown).read().pixels
+        named = [k for k in named if _look_alike(found.pictures[k].read(), labelled)][:1]
+        if not named:
+            raise InputError(f"the labels were drawn on another photo than the result's {path.name}")
     if len(named) != 1:
         raise InputError(f"the labels are for {path.name}, and {len(named)} of the photos have that name")
     size = found.pictures[named[0]].size
-    if (document.get("imageWidth") or size[0], document.get("imageHeight") or size[1]) != size:
+    if any(given not in (0, side) for given, side in zip(document["size"], size, strict=True)):
         raise InputError(
             f"the labels were drawn on {path.name} at another size than {size[0]} x {size[1]} px"
         )
     return named[0]
+
+
+def _look_alike(a: Pixels, b: Pixels) -> bool:
+    def thumbnail(pixels: Pixels) -> Doubles:
+        grey = cv2.resize(pixels, (THUMBNAIL_SIDE,) * 2, interpolation=cv2.INTER_AREA).mean(axis=2)
+        return np.asarray((grey - grey.mean()) / (grey.std() + 1))
+
+    return a.shape == b.shape and bool(abs(thumbnail(a) - thumbnail(b)).max() <= MAX_CHANGE)
 
 
 def _host(found: Discovery, image: int, each: Shape) -> tuple[int, int] | None:
@@ -89,7 +113,7 @@ def _host(found: Discovery, image: int, each: Shape) -> tuple[int, int] | None:
 
 def _carried(each: Shape, source: Instance, target: Instance) -> Shape | None:
     """The shape on `target`; None if it falls outside the picture."""
-    kind, size = each.get("shape_type") or "polygon", np.array(target.picture.size)
+    kind, size = each["shape_type"], np.array(target.picture.size)
     points = source.carry(labelme.outline(each), target) + 0.5
     if kind == "mask":
         return _carried_mask(each, source, target)
@@ -103,10 +127,7 @@ def _carried(each: Shape, source: Instance, target: Instance) -> Shape | None:
 
 def _carried_mask(each: Shape, source: Instance, target: Instance) -> Shape | None:
     whole = Image.new("L", source.picture.size)
-    try:
-        piece = Image.open(io.BytesIO(base64.b64decode(each["mask"])), formats=["PNG"]).convert("L")
-    except (OSError, ValueError, TypeError, KeyError):
-        raise InputError(f"the mask of the shape {each['label']!r} is damaged") from None
+    piece = labelme.decoded(each["mask"]).convert("L")
     whole.paste(piece, (int(each["points"][0][0]), int(each["points"][0][1])))
     carried = transfer.carry_mask(source, target, np.asarray(whole)).view(np.uint8)
     x, y, width, height = cv2.boundingRect(carried)

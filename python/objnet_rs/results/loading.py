@@ -1,11 +1,8 @@
 """Reading a saved result of any version. `docs/formats.md` lays the format out."""
 
 import io
-import json
 import math
 import os
-import zipfile
-import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -15,12 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from ..base import checks
+from ..base import checks, documents, places
 from ..base.errors import ResultError
 from ..copies.instance import Basis, Instance, Link
 from ..copies.rejection import Reason, Rejection
 from ..formats.saving import FORMAT_VERSION, RESULT, arrays_name
-from ..pictures.pages import Picture, Sources, list_pages
+from ..pictures.limits import check_size
+from ..pictures.pages import Picture, list_pages
+from ..pictures.sources import Sources
 from .discovery import Discovery
 from .network import Network
 
@@ -37,24 +36,19 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
     Raises:
         ResultError: The result is missing, damaged, or from a newer release.
     """
-    path = Path(folder, RESULT) if checks.path("folder", folder).is_dir() else Path(folder)
-    if path.name == RESULT and not path.exists() and (inner := next(path.parent.glob(f"*/{RESULT}"), None)):
-        raise ResultError(f"{path.parent} is not a result itself; name one inside it, such as {inner.parent}")
+    path = checks.path("folder", folder)
     given = [] if images is None else [page.read().picture for page in list_pages(images)]
-    try:
+    with documents.blaming(path, "the result is damaged", ResultError):
+        path = path / RESULT if path.is_dir() else path
+        if (
+            path.name == RESULT
+            and not path.exists()
+            and (inner := next(path.parent.glob(f"*/{RESULT}"), None))
+        ):
+            raise ResultError(
+                f"{path.parent} is not a result itself; name one inside it, such as {inner.parent}"
+            )
         return _restore(path, {picture.digest: picture for picture in given})
-    except OSError as error:
-        raise ResultError(f"{error.filename or path}: {error.strerror}") from None
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        OverflowError,
-        RecursionError,
-        zipfile.BadZipFile,
-        zlib.error,
-    ) as error:
-        raise ResultError(f"{path}: the result is damaged ({type(error).__name__}: {error})") from None
 
 
 def _unpack(
@@ -69,7 +63,7 @@ def _unpack(
 
 
 def _restore(path: Path, moved: Mapping[str, Picture]) -> Discovery:
-    document = json.loads(path.read_bytes())
+    document = documents.read(path)
     if not isinstance(document, dict) or "format_version" not in document:
         raise ResultError(f"{path}: not a result of objnet")
     if (version := document["format_version"]) > FORMAT_VERSION:
@@ -80,39 +74,63 @@ def _restore(path: Path, moved: Mapping[str, Picture]) -> Discovery:
     content = path.with_name(details["arrays"]).read_bytes()
     if arrays_name(content) != details["arrays"]:
         raise ValueError(f"{details['arrays']} has changed")
-    pictures = tuple(_pictures(document["images"], details["pictures"], moved))
+    pictures = tuple(_pictures(document["images"], details["pictures"], path.parent, moved))
     networks = tuple(_unpack(details["networks"], np.load(io.BytesIO(content)), pictures))
-    scenes = tuple((int(a), int(b)) for a, b in details["scenes"])
+    images = range(len(pictures))
+    scenes = tuple((_one_of(a, images), _one_of(b, images)) for a, b in details["scenes"])
     rejected = tuple(_rejection(each, len(pictures)) for each in details["rejected"])
-    return Discovery(pictures, networks, scenes, details["reason"], rejected)
+    return Discovery(pictures, networks, scenes, _text_or_none(details["reason"]), rejected)
 
 
 def _from_version_1(details: dict[str, Any]) -> dict[str, Any]:
-    """Every copy was then found by its print, and no loser was kept."""
+    """Every copy was then found by its print, no loser was kept, and paths were whole."""
 
     def network(entry: dict[str, Any]) -> dict[str, Any]:
         instances = [{**each, "basis": "print"} for each in entry["instances"]]
         return {**entry, "instances": instances, "parts": [network(part) for part in entry["parts"]]}
 
-    return {**details, "networks": [network(each) for each in details["networks"]], "rejected": []}
+    pictures = [{**each, "shortened": False} for each in details["pictures"]]
+    return {
+        **details,
+        "pictures": pictures,
+        "networks": [network(each) for each in details["networks"]],
+        "rejected": [],
+    }
 
 
 def _rejection(entry: dict[str, Any], pictures: int) -> Rejection:
     boxes = tuple((int(x), int(y), int(width), int(height)) for x, y, width, height in entry["boxes"])
     reason = _one_of(entry["reason"], get_args(Reason))
-    return Rejection(_one_of(entry["image"], range(pictures)), boxes, float(entry["score"]), reason)
+    return Rejection(_one_of(entry["image"], range(pictures)), boxes, _score(entry), reason)
 
 
 def _one_of(value: object, allowed: Sequence[_Value]) -> _Value:
     return allowed[allowed.index(value)]
 
 
-def _pictures(images: list[Any], details: list[Any], moved: Mapping[str, Picture]) -> Iterator[Picture]:
+def _text_or_none(value: object) -> str | None:
+    return None if value is None else documents.typed(value, str)
+
+
+def _score(entry: dict[str, Any]) -> float:
+    if not math.isfinite(entry["score"]):
+        raise ValueError("a score is not finite")
+    return float(entry["score"])
+
+
+def _pictures(
+    images: list[Any], details: list[Any], folder: Path, moved: Mapping[str, Picture]
+) -> Iterator[Picture]:
+    if not images:
+        raise ValueError("it has no picture")
     for image, more in zip(images, details, strict=True):
-        size = (int(image["width"]), int(image["height"]))
-        picture = Picture(
-            image["file_name"] or None, int(image["page"]), size, more["digest"], more["location"]
-        )
+        size, way = (int(image["width"]), int(image["height"])), _text_or_none(more["location"])
+        check_size(*size)
+        source = None if way is None else places.absolute(way, folder)
+        path = (source if more["shortened"] else None) or _text_or_none(image["file_name"]) or None
+        if "\0" in f"{source}{path}" or image["page"] < 0:
+            raise ValueError("a picture's file or page cannot exist")
+        picture = Picture(path, int(image["page"]), size, documents.typed(more["digest"], str), source)
         now = moved.get(picture.digest)
         yield picture if now is None else replace(now, path=now.path or picture.path)
 
@@ -126,9 +144,13 @@ class _Reader:
     def network(self, entry: dict[str, Any]) -> Network:
         instances = tuple(self._instance(each) for each in entry["instances"])
         links = tuple(self._link(each, len(instances)) for each in entry["links"])
-        lattice = None if entry["lattice"] is None else np.array(entry["lattice"], np.float32)
+        if not instances:
+            raise ValueError("a set has no copy")
+        lattice = (
+            None if entry["lattice"] is None else documents.coordinates(entry["lattice"]).astype(np.float32)
+        )
         parts = tuple(self.network(each) for each in entry["parts"])
-        return Network(instances, links, parts, lattice, float(entry["score"]), entry["name"])
+        return Network(instances, links, parts, lattice, _score(entry), _text_or_none(entry["name"]))
 
     def _instance(self, entry: dict[str, Any]) -> Instance:
         (x, y, width, height), image = map(int, entry["box"]), range(len(self.pictures)).index(entry["image"])
@@ -142,7 +164,7 @@ class _Reader:
         return Instance(
             image,
             box,
-            float(entry["score"]),
+            _score(entry),
             bool(entry["mirrored"]),
             crop,
             picture,
@@ -153,7 +175,7 @@ class _Reader:
 
     def _link(self, entry: dict[str, Any], instances: int) -> Link:
         source, target = (range(instances).index(entry[end]) for end in ("source", "target"))
-        return Link(source, target, float(entry["score"]), *self._take("regions", 2, entry["matches"], 2, 3))
+        return Link(source, target, _score(entry), *self._take("regions", 2, entry["matches"], 2, 3))
 
     def _take(self, name: str, *shape: int) -> NDArray[Any]:
         taken, self.arrays[name] = np.split(self.arrays[name], [math.prod(shape)])

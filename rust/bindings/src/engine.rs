@@ -82,12 +82,6 @@ opaque! {
         objnet_networks::notable_clusters(&self.0)
     }
 
-    /// The change of energy at each birth, merge and contest.
-    #[getter]
-    fn moves(&self) -> Vec<f64> {
-        self.0.moves.clone()
-    }
-
     /// Each cluster's matches and running energy.
     #[getter]
     fn clusters(&self, py: Python) -> Vec<(Matches, f64)> {

@@ -22,8 +22,6 @@ pub struct Solution {
     pub seeds: Vec<Seed>,
     /// The clusters at convergence.
     pub clusters: Vec<Grown>,
-    /// The change of energy at each birth, merge and contest, in order.
-    pub moves: Vec<f64>,
 }
 
 impl Solution {
@@ -35,6 +33,6 @@ impl Solution {
         };
         let clusters =
             clusters.iter().filter_map(|&number| self.clusters.get(number)).map(renumbered).collect();
-        Self { pictures, seeds: self.seeds.clone(), clusters, moves: self.moves.clone() }
+        Self { pictures, seeds: self.seeds.clone(), clusters }
     }
 }

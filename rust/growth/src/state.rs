@@ -46,14 +46,12 @@ pub(crate) struct State {
     registry: Registry,
     options: GrowthOptions,
     random: Pcg32,
-    /// The change of energy at each accepted move.
-    pub moves: Vec<f64>,
 }
 
 impl State {
     pub fn new(options: GrowthOptions) -> Self {
         let random = Pcg32::seed_from_u64(options.seed);
-        Self { clusters: Vec::new(), registry: Registry::new(), options, random, moves: Vec::new() }
+        Self { clusters: Vec::new(), registry: Registry::new(), options, random }
     }
 
     pub fn into_clusters(self) -> impl Iterator<Item = Placed> {
@@ -104,7 +102,6 @@ impl State {
         if placed.cluster.energy() >= 0.0 {
             return;
         }
-        self.moves.push(placed.cluster.energy());
         let sides = placed.sides;
         let number = self.add(placed);
         let budget = proposals as f32 * (1.0 - self.options.expansion_share) / self.options.expansion_share;
@@ -146,13 +143,11 @@ impl State {
         };
         let guests: Vec<_> =
             guest.cluster.matches().iter().map(|m| if opposed { m.reversed() } else { *m }).collect();
-        let (before, residents) =
-            (host.cluster.energy() + guest.cluster.energy(), host.cluster.matches().len());
+        let residents = host.cluster.matches().len();
         let (spread, draw) = (self.options.merge_spread, self.random.random());
         let Some(split) = merge(&mut host.cluster, &guests, guest.cluster.energy(), spread, draw) else {
             return false;
         };
-        self.moves.push(host.cluster.energy() + split.energy() - before);
         let sides = host.sides;
         for member in &host.cluster.matches()[residents..] {
             self.registry.insert(host_number, sides, member.regions);
@@ -174,7 +169,6 @@ impl State {
         let lost = holder.swap_remove(held);
         let change = challenger.energy() + holder.energy() - before;
         if change < 0.0 {
-            self.moves.push(change);
             self.registry.insert(number, sides, wanted.regions);
         } else {
             challenger.swap_remove(won);

@@ -137,18 +137,12 @@ impl SubProblem<'_> {
             }
             self.watch.advance(batch.len());
         }
-        let moves = std::mem::take(&mut state.moves);
         let grown = |Placed { sides, cluster }| Grown {
             pictures: sides.map(|side| self.numbers[side]),
             matches: cluster.measured(),
             energy: cluster.energy(),
         };
-        Solution {
-            pictures: self.numbers,
-            seeds,
-            clusters: state.into_clusters().map(grown).collect(),
-            moves,
-        }
+        Solution { pictures: self.numbers, seeds, clusters: state.into_clusters().map(grown).collect() }
     }
 
     /// Coarse lattices first, as they are cheap. Then short shifts, so that a row is linked

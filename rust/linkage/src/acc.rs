@@ -8,6 +8,7 @@ use std::cmp::Reverse;
 
 use objnet_watch::Watch;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::conflicts::Taken;
 use crate::neighbours::{JointIndex, place};
@@ -15,6 +16,8 @@ use crate::{Correspondence, Edge, Forest, Linkage, agglomerate, frames};
 
 /// The nearest matches that are asked for a frame, and for agreement.
 const NEIGHBOURS: usize = 12;
+/// Frames are estimated from one match in each cell of this many pixels: closer ones show only noise.
+const FRAME_CELL: f32 = 8.0;
 /// Distances are capped at this many thresholds, and those at the cap are not stored.
 const FAR: f32 = 3.0;
 /// Up to this many agreeing matches, every pair is measured.
@@ -23,6 +26,8 @@ const MAX_EXACT: usize = 400;
 const STAND_IN_RADIUS: f32 = 2.5;
 /// and is measured only against this many of the nearest that stand.
 const MAX_PARTNERS: usize = 96;
+/// Clusters that those partners leave in touch are then compared on this many matches of each.
+const SAMPLE: usize = 64;
 /// Within one picture, a match shorter than this many pixels is the identity.
 const MIN_SHIFT: f32 = 5.0;
 
@@ -60,8 +65,18 @@ pub fn cluster_matches(
     let edges = edges(&standing.iter().map(|&k| matches[k]).collect::<Vec<_>>(), far, watch);
     let tree =
         agglomerate(standing.len(), &edges, options.linkage, far.into(), options.threshold.into(), watch);
-    for group in tree.cut(f64::INFINITY).groups() {
-        group.iter().for_each(|&member| forest.join(standing[group[0]], standing[member]));
+    let clusters = tree.cut(f64::INFINITY);
+    let groups: Vec<Vec<usize>> =
+        clusters.groups().iter().map(|group| group.iter().map(|&k| standing[k]).collect()).collect();
+    for group in &groups {
+        group.iter().for_each(|&member| forest.join(group[0], member));
+    }
+    if standing.len() > MAX_EXACT {
+        for [a, b] in in_touch(&edges, &clusters.labels(), options.threshold) {
+            if sampled_linkage(&matches, [&groups[a], &groups[b]], options) <= options.threshold.into() {
+                forest.join(groups[a][0], groups[b][0]);
+            }
+        }
     }
     for number in (0..given.len()).filter(|_| options.same_picture) {
         forest.join(number, number + given.len());
@@ -92,10 +107,16 @@ fn distinct(matches: &[Correspondence], options: ClusterOptions, forest: &mut Fo
 /// Estimates the missing maps, and returns each match's distance to its closest neighbour.
 fn measure(matches: &mut [Correspondence], members: &[usize], watch: &Watch) -> Vec<f32> {
     let index = JointIndex::new(matches, members.iter().copied());
+    let mut cells = FxHashSet::default();
+    let is_first_in_cell = |&k: &usize| {
+        matches[k].maps.is_none() && cells.insert(place(&matches[k]).map(|x| (x / FRAME_CELL).floor() as i32))
+    };
+    let spread = JointIndex::new(matches, members.iter().copied().filter(is_first_in_cell));
     let survey = |&k: &usize| {
         let others = index.nearest(&matches[k]).filter(|&other| other != k);
         let near: Vec<usize> = others.take(if watch.is_cancelled() { 0 } else { NEIGHBOURS }).collect();
-        (matches[k].maps.or_else(|| frames::estimate(&matches[k], near.iter().map(|&n| &matches[n]))), near)
+        let around = || spread.nearest(&matches[k]).filter(|&other| other != k).take(near.len());
+        (matches[k].maps.or_else(|| frames::estimate(&matches[k], around().map(|n| &matches[n]))), near)
     };
     let surveys: Vec<_> = members.par_iter().map(survey).collect();
     members.iter().zip(&surveys).for_each(|(&k, survey)| matches[k].maps = survey.0);
@@ -150,6 +171,28 @@ fn edges(matches: &[Correspondence], far: f32, watch: &Watch) -> Vec<Edge> {
     edges.sort_unstable_by_key(|edge| edge.items);
     edges.dedup_by_key(|edge| edge.items);
     edges
+}
+
+/// The pairs of clusters between which some distance is within the threshold.
+fn in_touch(edges: &[Edge], labels: &[usize], threshold: f32) -> FxHashSet<[usize; 2]> {
+    edges
+        .iter()
+        .filter(|edge| edge.distance <= threshold.into())
+        .map(|edge| edge.items.map(|item| labels[item]))
+        .filter(|[a, b]| a != b)
+        .map(|[a, b]| [a.min(b), a.max(b)])
+        .collect()
+}
+
+/// The linkage of two clusters on a sample of each. Large ones have too few partners to show it.
+fn sampled_linkage(matches: &[Correspondence], groups: [&[usize]; 2], options: ClusterOptions) -> f64 {
+    let far = FAR * options.threshold;
+    let [ours, theirs] = groups.map(|group| group.iter().step_by(group.len().div_ceil(SAMPLE)));
+    let mut distances: Vec<f64> = ours
+        .flat_map(|&a| theirs.clone().map(move |&b| matches[a].distance(&matches[b]).min(far).into()))
+        .collect();
+    distances.sort_by(f64::total_cmp);
+    options.linkage.height(&distances, distances.len(), far.into())
 }
 
 /// Numbers the clusters that are still large enough once their conflicts are dropped.

@@ -39,7 +39,7 @@ impl Linkage {
     pub const ADAPTIVE: Self = Self::Partial { supporters: 10, share: 0.05 };
 
     /// Between clusters with `pairs` cross distances, of which all but `sorted` are `far`.
-    fn height(self, sorted: &[f64], pairs: usize, far: f64) -> f64 {
+    pub(crate) fn height(self, sorted: &[f64], pairs: usize, far: f64) -> f64 {
         let Self::Partial { supporters, share } = self else {
             return if sorted.len() < pairs { far } else { sorted[pairs - 1] };
         };
