@@ -35,6 +35,6 @@ $(BIN)/maturin:
 	touch $@
 
 .venv/.dev: pyproject.toml | .venv/.built
-	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --extras dev
+	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --extras dev,deep
 	$(HEADLESS)
 	touch $@

@@ -111,7 +111,8 @@ def test_no_argument_of_the_wrong_kind_gives_another_error(calls, tmp_path, monk
         for call in calls
         for name in inspect.signature(call[0]).parameters
         for value in ODD
-        if (fault := attempt(*call, name, value))
+        if not (name == "deep" and isinstance(value, bool | np.bool_))
+        and (fault := attempt(*call, name, value))
     }
     assert faults == {}
 

@@ -8,6 +8,7 @@ from .copies.instance import Basis
 from .copies.rejection import Reason
 from .discovery.finding import _Example
 from .discovery.parameters import Parameters
+from .models.segments import Segments
 
 __all__ = [
     "Candidate",
@@ -106,7 +107,8 @@ class Candidate:
     def to_bytes(self) -> bytes: ...
 
 @final
-class Outlined: ...
+class Outlined:
+    def places(self) -> _Floats: ...
 
 @final
 class Verdict:
@@ -141,6 +143,8 @@ class Instance:
     def crop(self) -> NDArray[np.bool_]: ...
     @property
     def warp(self) -> _Floats: ...
+    @property
+    def view(self) -> int: ...
     @property
     def score(self) -> float: ...
     @property
@@ -205,7 +209,7 @@ def decide(
     workers: Workers,
     picture: Pyramid,
     grown: Sequence[Candidate],
-    outlined: Outlined | None,
+    proposed: tuple[Outlined | None, Segments | None],
     parameters: Parameters,
     progress: _Progress,
 ) -> Verdict: ...
@@ -217,7 +221,7 @@ def photometric(a: Pyramid, heads: _Floats, b: Pyramid, tails: _Floats) -> _Floa
 def find(
     workers: Workers,
     pictures: Sequence[Pyramid],
-    examples: Sequence[_Example],
+    sought: tuple[Sequence[_Example], Segments | None],
     solutions: Sequence[Solution],
     parameters: Parameters,
 ) -> list[tuple[int, Instance]]: ...

@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -12,8 +13,10 @@ from .options import (
     DEFAULT_OUTPUT,
     AsJson,
     Colour,
+    Deep,
     Ignore,
     Mirrored,
+    Models,
     Output,
     Photos,
     Region,
@@ -25,6 +28,7 @@ from .options import (
 
 if TYPE_CHECKING:
     from ..discovery.finding import View
+    from ..discovery.parameters import Parameters
     from ..pictures.areas import Area, Areas
     from ..results.discovery import Discovery
 
@@ -58,6 +62,8 @@ def discover(
     strictness: Strictness = 0.5,
     mirrored: Mirrored = None,
     colour: Colour = None,
+    deep: Deep = False,
+    models: Models = None,
     preset: Annotated[
         Literal["default", "paper"], Option(help="paper sets the published parameters.")
     ] = "default",
@@ -87,7 +93,7 @@ def discover(
         options |= {
             "mirrored": mirrored,
             "colour": colour,
-            "preset": preset,
+            "preset": _preset(preset, deep, models),
             "seed": seed,
             "threads": threads,
         }
@@ -117,6 +123,8 @@ def find(
     strictness: Strictness = 0.5,
     mirrored: Mirrored = None,
     colour: Colour = None,
+    deep: Deep = False,
+    models: Models = None,
     seed: Seed = 0,
     threads: Threads = None,
     as_json: AsJson = False,
@@ -131,19 +139,20 @@ def find(
         from ..formats import saving
 
         outputs.check(output, [saving.RESULT, saving.REPORT], photos)
-        models: dict[str, list[View | str]] = {}
+        views: dict[str, list[View | str]] = {}
         for name, _, view in (entry.partition("=") for entry in objects):
             if not name or not view:
                 raise InputError("--object takes NAME=VIEW, such as cola=front.jpg")
-            models.setdefault(name, []).append(_view(view))
+            views.setdefault(name, []).append(_view(view))
         options: dict[str, Any] = {
             "strictness": strictness,
             "mirrored": mirrored,
             "colour": colour,
+            "preset": _preset("views", deep, models),
             "seed": seed,
         }
         found = finding.find(
-            models,
+            views,
             photos,
             region=_areas(region),
             ignore=_areas(ignore),
@@ -152,8 +161,8 @@ def find(
             **options,
         )
         progress("write")
-        views = [getattr(view, "image", view) for own in models.values() for view in own]
-        saving.save(found, output, drawn=True, inputs=views)
+        inputs = [getattr(view, "image", view) for own in views.values() for view in own]
+        saving.save(found, output, drawn=True, inputs=inputs)
     _show(found, output, as_json)
 
 
@@ -191,6 +200,14 @@ def _show(found: "Discovery", output: Path, as_json: bool, explain: bool = False
         if explain:
             terminal.print_rejected(found)
     terminal.say(f"Open {output / REPORT} to see the result.")
+
+
+def _preset(name: str, deep: bool, models: tuple[str, str] | None) -> "Parameters":
+    from ..discovery.parameters import PRESETS
+
+    if models is None:
+        return replace(PRESETS[name], deep=deep)
+    return replace(PRESETS[name], deep=True, mask_model=models[0], feature_model=models[1])
 
 
 def _area(text: str) -> "Area":

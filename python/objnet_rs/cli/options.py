@@ -25,6 +25,13 @@ Mirrored = Annotated[bool | None, Option(help="Whether mirror images are copies.
 Colour = Annotated[
     bool | None, Option(help="Whether one design in two colours is two objects.", show_default=False)
 ]
+Deep = Annotated[
+    bool, Option("--deep", help="Use pretrained models too: slower, but for any object from any side.")
+]
+Models = Annotated[
+    tuple[str, str] | None,
+    Option(metavar="SAM DINO", help="With --deep: other models, each by name or folder."),
+]
 Seed = Annotated[int, Option(help="Keys the random choices.")]
 Threads = Annotated[int | None, Option(help="How many cores to use; all by default.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of the table.")]

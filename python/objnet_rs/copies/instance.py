@@ -40,7 +40,7 @@ class Instance(Record):
     picture: Picture = field(repr=False)
     #: The map from its network's frame, packed as `docs/formats.md` says.
     warp: NDArray[np.float32] = field(repr=False)
-    #: After `find`, which of its object's views matched best. That view is its frame.
+    #: Its frame: after `find`, the view of its object that matched best; in a chain, its stretch of that.
     view: int = field(default=0, repr=False)
     #: What shows it to be a copy: matched "print", its "outline" and look, or the "user", who pointed at it.
     basis: Basis = "print"

@@ -1,11 +1,17 @@
 """Carrying boxes, polygons and masks from one copy to another."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..base import checks
+from ..base.arrays import Doubles
 from ..base.opencv import cv2
 from .instance import Instance
+
+#: Takes (N, 2) points from one copy to another.
+Carry = Callable[[ArrayLike], Doubles]
 
 #: Points along each side of a box, so that its image holds a bent side too.
 POINTS_PER_SIDE = 16
@@ -32,12 +38,12 @@ def overlap(instance: Instance, polygon: NDArray[np.float64]) -> float:
     return float(instance.contains(low + np.argwhere(inside)[:, ::-1] * step).mean())
 
 
-def carry_polygon(source: Instance, target: Instance, polygon: ArrayLike) -> NDArray[np.float64]:
+def carry_polygon(source: Instance, carry: Carry, polygon: ArrayLike) -> NDArray[np.float64]:
     """The images of the corners, even of those just off `source`; NaN if the polygon misses it."""
     corners = checks.array("polygon", polygon, (None, 2), np.float64)
     if not len(corners) or not overlap(source, corners):
         return np.full_like(corners, np.nan)
-    return source.carry(corners, target)
+    return carry(corners)
 
 
 def outline_of_box(low: ArrayLike, high: ArrayLike) -> NDArray[np.float64]:
@@ -47,18 +53,18 @@ def outline_of_box(low: ArrayLike, high: ArrayLike) -> NDArray[np.float64]:
     return sides.swapaxes(0, 1).reshape(-1, 2)
 
 
-def carry_box(source: Instance, target: Instance, box: ArrayLike) -> NDArray[np.float64]:
+def carry_box(source: Instance, carry: Carry, box: ArrayLike) -> NDArray[np.float64]:
     """Boxes count whole pixels, so their sides lie half a pixel outside the outermost centres."""
     corner, size = checks.array("box", box, (4,), np.float64).reshape(2, 2)
-    outline = carry_polygon(source, target, outline_of_box(corner - 0.5, corner + size - 0.5))
+    outline = carry_polygon(source, carry, outline_of_box(corner - 0.5, corner + size - 0.5))
     return np.concatenate([outline.min(axis=0) + 0.5, np.ptp(outline, axis=0)])
 
 
-def carry_mask(source: Instance, target: Instance, mask: ArrayLike) -> NDArray[np.bool_]:
+def carry_mask(source: Instance, target: Instance, carry_back: Carry, mask: ArrayLike) -> NDArray[np.bool_]:
     """Each pixel of `target` takes the value at its place on `source`."""
     given = checks.array("mask", mask, source.picture.size[::-1], np.bool_)
     pixels = target.pixels()
-    places = target.carry(pixels, source)
+    places = carry_back(pixels)
     x, y = np.rint(np.nan_to_num(places)).clip(0, np.subtract(source.picture.size, 1)).astype(int).T
     carried = np.zeros(target.picture.size[::-1], bool)
     carried[pixels[:, 1], pixels[:, 0]] = (given[y, x] != 0) & source.contains(places)

@@ -49,6 +49,7 @@ def discover_each(
     strictness: float = 0.5,
     mirrored: bool | None = None,
     colour: bool | None = None,
+    deep: bool | None = None,
     preset: Preset | Parameters = "default",
     executor: Executor | None = None,
     seed: int = 0,
@@ -59,7 +60,7 @@ def discover_each(
 
     With `output`, each result is saved in a folder there, and a later run does not repeat it.
     """
-    parameters, sources = resolve(preset, strictness, mirrored, colour), list_sources(images)
+    parameters, sources = resolve(preset, strictness, mirrored, colour, deep), list_sources(images)
     areas = areas_for("region", region, len(sources)), areas_for("ignore", ignore, len(sources))
     files = [Page(source, 0, where, away) for source, where, away in zip(sources, *areas, strict=True)]
     folder = None if output is None else checks.path("output", output).absolute()

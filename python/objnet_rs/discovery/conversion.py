@@ -29,7 +29,9 @@ def to_instance(copy: _core.Instance, image: int, picture: Picture) -> Instance:
     """A copy that lies in `picture`, whose index is `image`."""
     height, width = copy.crop.shape
     box = (copy.corner[0], copy.corner[1], width, height)
-    return Instance(image, box, copy.score, copy.mirrored, copy.crop, picture, copy.warp, basis=copy.basis)
+    return Instance(
+        image, box, copy.score, copy.mirrored, copy.crop, picture, copy.warp, copy.view, copy.basis
+    )
 
 
 def renumbered(network: Network, numbers: Sequence[int], pictures: Sequence[Picture]) -> Network:

@@ -22,6 +22,7 @@ def discover(
     strictness: float = 0.5,
     mirrored: bool | None = None,
     colour: bool | None = None,
+    deep: bool | None = None,
     preset: Preset | Parameters = "default",
     cache: str | os.PathLike[str] | None = None,
     executor: Executor | None = None,
@@ -39,6 +40,7 @@ def discover(
         strictness: From 0 to 1. Higher asks for more evidence, so finds fewer and surer sets.
         mirrored: Whether mirror images count as copies. They do, unless the preset says not.
         colour: Whether one design in two colours is two objects. It is, unless the preset says not.
+        deep: Whether pretrained models propose too. They need the `deep` extra, and are downloaded once.
         preset: "default", "paper" for the published parameters, or your own `Parameters`.
         cache: A folder in which a collection's finished work is kept, so that a run can resume.
         executor: Where the tasks run, such as a Dask cluster. The result is the same.
@@ -49,9 +51,12 @@ def discover(
     Raises:
         InputError: An option is wrong, or a picture cannot be read (`PictureError`).
     """
-    parameters, pages = resolve(preset, strictness, mirrored, colour), list_pages(images, region, ignore)
+    parameters, pages = (
+        resolve(preset, strictness, mirrored, colour, deep),
+        list_pages(images, region, ignore),
+    )
     with running(seed, threads, progress, executor) as runner:
-        # A handful of pictures is done before a cache could repay its writing.
-        folder = None if is_handful(pages) else cache
+        # A handful of pictures is done before a cache could repay its writing, unless models see them.
+        folder = None if is_handful(pages) and not parameters.deep else cache
         engine = Engine(parameters, runner.seed, runner.workers)
         return Pipeline(engine, runner, Cache(folder, parameters, runner.seed)).run(pages)

@@ -45,6 +45,7 @@ class _Example:
     has_ground: bool
     is_in_scene: bool
     is_plain: bool
+    features: list[float] | None
 
 
 def find(
@@ -56,6 +57,7 @@ def find(
     strictness: float = 0.5,
     mirrored: bool | None = None,
     colour: bool | None = None,
+    deep: bool | None = None,
     preset: Preset | Parameters = "views",
     seed: int = 0,
     threads: int | None = None,
@@ -72,14 +74,17 @@ def find(
         A named network for each object that was found; its `pictures` are the scenes. An example that
         lies in a scene is an instance too, with the basis "user".
     """
-    parameters, pages = resolve(preset, strictness, mirrored, colour), list_pages(scenes, region, ignore)
+    parameters, pages = (
+        resolve(preset, strictness, mirrored, colour, deep),
+        list_pages(scenes, region, ignore),
+    )
     names, objects, view_pages = _views(models)
     with running(seed, threads, progress) as runner:
         engine, known = Engine(parameters, runner.seed, runner.workers), KnownFeatures()
         outlined = [
             _pointed_at(page, engine, runner) if _is_point(page.region) else page for page in view_pages
         ]
-        views = runner.map("prepare", partial(engine.prepare, known=known), outlined)
+        views = runner.map("prepare", partial(engine.prepare, known=known, is_view=True), outlined)
         searched = runner.map("find", partial(_search, engine, views, objects, known), pages)
     pictures = [picture for picture, *_ in searched]
     first_with = {key: image for image, (_, key, _) in reversed(list(enumerate(searched)))}
@@ -90,14 +95,14 @@ def find(
             found[objects[view]].append(replace(to_instance(copy, image, pictures[image]), view=number))
     networks = [_network(name, instances) for name, instances in zip(names, found, strict=True) if instances]
     networks.sort(key=lambda network: -network.score)
-    return Discovery(tuple(pictures), tuple(networks), (), _why_nothing(networks))
+    return Discovery(tuple(pictures), tuple(networks), (), _why_nothing(networks, engine.advice))
 
 
-def _why_nothing(networks: list[Network]) -> str | None:
+def _why_nothing(networks: list[Network], advice: str) -> str | None:
     bases = {instance.basis for network in networks for instance in network.instances}
     if not bases:
-        return "no matches: none of the objects was found"
-    return "only the example itself was found" if bases == {"user"} else None
+        return "no matches: none of the objects was found" + advice
+    return "only the example itself was found" + advice if bases == {"user"} else None
 
 
 def _is_point(area: object) -> bool:
@@ -112,7 +117,16 @@ def _pointed_at(page: Page, engine: Engine, runner: Runner) -> Page:
     picture = loaded.picture
     if not ((point >= -0.5) & (point <= np.subtract(picture.size, 0.5))).all():
         raise InputError(f"the point {page.region} lies outside a picture of size {picture.size}")
-    discovering = replace(engine, parameters=replace(PRESETS["default"], colour=engine.parameters.colour))
+    discovering = replace(
+        engine,
+        parameters=replace(
+            PRESETS["default"],
+            **{
+                name: getattr(engine.parameters, name)
+                for name in ("colour", "deep", "mask_model", "feature_model")
+            },
+        ),
+    )
     found = Pipeline(discovering, runner, Cache(None)).run([whole])
     for _, _, instance in found.instances_in(0):
         if instance.contains([point])[0]:
@@ -156,7 +170,7 @@ def _search(
     solutions = engine.grow(([*views, scene], [(view, len(views)) for view in range(len(views))]))
     pyramids = [engine.pyramid(each) for each in [*views, scene]]
     examples = [_example(view, number, scene) for view, number in zip(views, objects, strict=True)]
-    found = _core.find(engine.workers, pyramids, examples, solutions, engine.parameters)
+    found = _core.find(engine.workers, pyramids, (examples, scene.segments), solutions, engine.parameters)
     return scene.picture, scene.key, sorted(found, key=lambda sighting: sighting[1].corner)
 
 
@@ -168,6 +182,9 @@ def _example(view: Prepared, number: int, scene: Prepared) -> _Example:
         has_ground=not is_transparent,
         is_in_scene=view.page.region is not None and view.picture.digest == scene.picture.digest,
         is_plain=len(view.regions) < MAX_PLAIN_FEATURES,
+        features=view.segments.features[0].tolist()
+        if view.segments and len(view.segments.features)
+        else None,
     )
 
 

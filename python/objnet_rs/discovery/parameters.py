@@ -50,6 +50,10 @@ class Parameters:
     #: Whether sets come from every proposer and are judged. If not, they are the paper's: the reliable
     #: clusters, joined by single linkage.
     judged: bool = True
+    #: Whether pretrained models propose too, and each one's name or folder.
+    deep: bool = False
+    mask_model: str = "facebook/sam2.1-hiera-tiny"
+    feature_model: str = "facebook/dinov2-small"
     #: The least strength of a set against chance. At 1, a set is about as likely right as wrong.
     min_strength: float = 1.0
     #: The least evidence against chance that founds a set: in `discover`, about ten exact matches.
@@ -68,10 +72,14 @@ class Parameters:
             )
         for detector in self.detectors:
             checks.choice("a detector", detector, get_args(Detector))
-        for name in ("coarse_features", "cluster_seeds", "mirrored", "colour", "judged"):
+        for name in ("coarse_features", "cluster_seeds", "mirrored", "colour", "judged", "deep"):
             checks.flag(name, getattr(self, name))
         for name in ("min_correlation", "min_area", "min_variance", "min_overlap"):
             checks.number(name, getattr(self, name), 0, 1)
+        for name in ("mask_model", "feature_model"):
+            object.__setattr__(self, name, checks.path(name, getattr(self, name)).as_posix())
+        if self.deep and not self.judged:
+            raise InputError("deep needs the judge, which the paper's preset leaves out")
         checks.integer("all_pairs_up_to", self.all_pairs_up_to, 1, 10**6)
         checks.integer("partners", self.partners, 1, 1000)
         for name in ("seed_distance", "reserve_distance"):
@@ -90,11 +98,14 @@ PRESETS = {
     # Two photos share few, hard views, so each seed is dearer and growing needs fewer of them.
     "pair": Parameters(
         detectors=("dog", "mser"),
+        coarse_features=False,
         partners=2,
         cluster_seeds=True,
-        seed_distance=0.5,
+        seed_distance=0.6,
+        reserve_distance=0.6,
         mirrored=False,
-        min_evidence=20,
+        min_correlation=0.62,
+        min_evidence=4,
     ),
     # As "pair", for known objects: there are fewer ways to match one by chance.
     "views": Parameters(
@@ -112,14 +123,18 @@ PRESETS = {
         mirrored=False,
         expansion_spread=0.01,
         judged=False,
-        min_area=0.03,
+        min_area=0.002,
         min_variance=0.005,
     ),
 }
 
 
 def resolve(
-    preset: Preset | Parameters, strictness: float, mirrored: bool | None, colour: bool | None
+    preset: Preset | Parameters,
+    strictness: float,
+    mirrored: bool | None,
+    colour: bool | None,
+    deep: bool | None = None,
 ) -> Parameters:
     """The preset under the user's options; None leaves a switch as the preset has it."""
     base = preset if isinstance(preset, Parameters) else PRESETS[checks.choice("preset", preset, PRESETS)]
@@ -130,4 +145,5 @@ def resolve(
         min_strength=base.min_strength * factor,
         mirrored=base.mirrored if mirrored is None else mirrored,
         colour=base.colour if colour is None else colour,
+        deep=base.deep if deep is None else deep,
     )

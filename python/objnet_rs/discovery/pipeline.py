@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from .. import _core
 from ..base.cache import Cache
 from ..base.runner import Runner
+from ..models.segments import Segments
 from ..pictures.pages import Page, Picture
 from ..results.discovery import Discovery
 from .conversion import renumbered, to_network, to_rejection
@@ -62,7 +63,9 @@ class Pipeline:
             pictures=pictures,
             networks=tuple(renumbered(network, order, pictures) for network in networks),
             scenes=tuple(sorted({(min(pair), max(pair)) for pair in alike if pair[0] != pair[1]})),
-            reason=None if networks else _why_nothing(distinct, solutions, bool(scenes), bool(lost)),
+            reason=None
+            if networks
+            else _why_nothing(distinct, solutions, bool(scenes), bool(lost)) + self.engine.advice,
             rejected=tuple(to_rejection(each, order) for each in lost),
         )
 
@@ -80,6 +83,7 @@ class Pipeline:
             kept += each.picture.size[0] * each.picture.size[1]
             done[todo[number]] = each if kept <= MAX_KEPT_PIXELS else replace(each, pyramid=None)
             arrays: dict[str, NDArray[Any]] = {"regions": each.regions, "descriptors": each.descriptors}
+            arrays |= each.segments._asdict() if each.segments else {}
             self.cache.put(
                 ([each.key, each.picture.digest, each.picture.size], arrays), "prepare", marks[todo[number]]
             )
@@ -207,7 +211,8 @@ def _restored(page: Page, facts: list[Any], arrays: Mapping[str, NDArray[Any]]) 
         if page.path is None
         else Picture(page.path, page.page, (width, height), digest, str(page.home / page.path))
     )
-    return Prepared(page, picture, key, arrays["regions"], arrays["descriptors"])
+    seen = Segments(*(arrays[name] for name in Segments._fields)) if "logits" in arrays else None
+    return Prepared(page, picture, key, arrays["regions"], arrays["descriptors"], seen)
 
 
 def _batches(pairs: list[Pair]) -> Iterator[list[Pair]]:

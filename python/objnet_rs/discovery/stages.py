@@ -12,8 +12,10 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from ..base.arrays import Floats
+from ..base.arrays import Floats, Pixels
 from ..base.errors import PictureError
+from ..models import segments
+from ..models.segments import Segments
 from ..pictures.pages import Page, Picture
 from . import features
 from .parameters import Parameters
@@ -35,6 +37,8 @@ class Prepared:
     key: str
     regions: Floats
     descriptors: features.Descriptors
+    #: What the models see in it, if they are used.
+    segments: Segments | None = None
     #: Kept only in a small run, and never sent to another process; else the picture is read again.
     pyramid: _core.Pyramid | None = None
     #: Likewise, if they were proposed early.
@@ -56,16 +60,28 @@ class Engine:
     seed: int
     workers: _core.Workers = field(compare=False)
 
+    @property
+    def advice(self) -> str:
+        """What ends the reason for an empty result."""
+        return "" if self.parameters.deep else "; try --deep, or deep=True"
+
     def prepare(
-        self, page: Page, keep: bool = True, known: KnownFeatures | None = None, outline: bool = False
+        self,
+        page: Page,
+        keep: bool = True,
+        known: KnownFeatures | None = None,
+        outline: bool = False,
+        is_view: bool = False,
     ) -> Prepared:
         """Reads a picture. Extracts its features unless they are `known`, and with `outline` its outlines."""
-        loaded = page.read()
+        loaded, segmented = page.read(), self.parameters.deep and not is_view
         with ThreadPoolExecutor(1) as beside:  # SIFT leaves a core idle much of the time.
             pyramid = beside.submit(
                 _core.Pyramid, self.workers, loaded.pixels, loaded.visible, self.parameters.colour
             )
-            outlined = beside.submit(lambda: self._outlined(pyramid.result()) if outline else None)
+            outlined = beside.submit(
+                lambda: self._outlined(pyramid.result()) if outline or segmented else None
+            )
             if self.workers.threads == 1:
                 outlined.result()
             extract = partial(features.extract, loaded.pixels, pyramid, self.parameters, self.workers)
@@ -75,8 +91,11 @@ class Engine:
         if loaded.visible is not None:
             x, y = regions[:, :, 2].round().astype(int).clip(0, np.subtract(loaded.picture.size, 1)).T
             regions, descriptors = regions[loaded.visible[y, x]], descriptors[loaded.visible[y, x]]
-        kept = pyramid.result() if keep else None
-        return Prepared(page, loaded.picture, loaded.key, regions, descriptors, kept, outlined.result())
+        seen = self._segments(loaded.pixels, outlined.result()) if segmented else None
+        if self.parameters.deep and is_view:
+            seen = segments.of_view(loaded.pixels, loaded.visible, self.parameters.feature_model)
+        kept = (pyramid.result(), outlined.result()) if keep else (None, None)
+        return Prepared(page, loaded.picture, loaded.key, regions, descriptors, seen, *kept)
 
     def grow(
         self, job: tuple[Sequence[Prepared], Sequence[Pair]], report: Report = None
@@ -105,7 +124,13 @@ class Engine:
         picture, grown = job
         pyramid = self.pyramid(picture)
         outlined = picture.outlined or self._outlined(pyramid)
-        return _core.decide(self.workers, pyramid, grown, outlined, self.parameters, report)
+        return _core.decide(
+            self.workers, pyramid, grown, (outlined, picture.segments), self.parameters, report
+        )
+
+    def _segments(self, pixels: Pixels, outlined: _core.Outlined | None) -> Segments:
+        places = np.zeros((0, 2), np.float32) if outlined is None else outlined.places()
+        return segments.segment(pixels, places, self.parameters.mask_model, self.parameters.feature_model)
 
     def _outlined(self, pyramid: _core.Pyramid) -> _core.Outlined | None:
         return _core.propose_outlined(self.workers, pyramid) if self.parameters.judged else None

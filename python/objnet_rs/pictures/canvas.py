@@ -25,6 +25,12 @@ def colour(number: int) -> tuple[int, int, int]:
     return round(255 * red), round(255 * green), round(255 * blue)
 
 
+def resized(pixels: Pixels, size: Sequence[int]) -> Pixels:
+    """`pixels` at a width and height, with no aliasing."""
+    blend = cv2.INTER_AREA if size[0] < pixels.shape[1] else cv2.INTER_CUBIC
+    return np.asarray(cv2.resize(pixels, size, interpolation=blend), np.uint8)
+
+
 def fitted(pixels: Pixels, side: int) -> tuple[Pixels, float]:
     """A copy of `pixels` no longer than `side`, and its scale."""
     scale = min(side / max(pixels.shape[:2]), 1.0)

@@ -22,6 +22,7 @@ from ..formats.labelme import Shape
 from ..pictures import canvas
 from ..pictures.pages import Page
 from .discovery import Discovery
+from .network import Network
 
 #: A shape belongs to the copy that holds most of it, if that is this share; a loose box holds little.
 MIN_OVERLAP = 0.25
@@ -63,7 +64,11 @@ def _on_every_copy(
         spreads = first_host.setdefault((number, each["label"]), source) == source
         for copy, target in enumerate(instances):
             is_wanted = spreads and ((number, copy), each["label"]) not in drawn
-            if carried := each if copy == source else is_wanted and _carried(each, instances[source], target):
+            if (
+                carried := each
+                if copy == source
+                else is_wanted and _carried(each, found.networks[number], source, copy)
+            ):
                 yield target, carried
 
 
@@ -111,13 +116,13 @@ def _host(found: Discovery, image: int, each: Shape) -> tuple[int, int] | None:
     return max(shares)[1:] if shares and max(shares)[0] >= MIN_OVERLAP else None
 
 
-def _carried(each: Shape, source: Instance, target: Instance) -> Shape | None:
+def _carried(each: Shape, network: Network, source: int, target: int) -> Shape | None:
     """The shape on `target`; None if it falls outside the picture."""
-    kind, size = each["shape_type"], np.array(target.picture.size)
-    points = source.carry(labelme.outline(each), target) + 0.5
+    kind, size = each["shape_type"], np.array(network.instances[target].picture.size)
+    points = network.carry(labelme.outline(each), source, target) + 0.5
     if kind == "mask":
-        return _carried_mask(each, source, target)
-    if not ((points >= 0) & (points <= size)).all(axis=1).any():
+        return _carried_mask(each, network, source, target)
+    if np.isnan(points).any() or not ((points >= 0) & (points <= size)).all(axis=1).any():
         return None
     if kind == "rectangle":
         points = np.array([points.min(axis=0), points.max(axis=0)])
@@ -125,11 +130,11 @@ def _carried(each: Shape, source: Instance, target: Instance) -> Shape | None:
     return {**each, "shape_type": kind, "points": points.clip(0, size).round(2).tolist()}
 
 
-def _carried_mask(each: Shape, source: Instance, target: Instance) -> Shape | None:
-    whole = Image.new("L", source.picture.size)
+def _carried_mask(each: Shape, network: Network, source: int, target: int) -> Shape | None:
+    whole = Image.new("L", network.instances[source].picture.size)
     piece = labelme.decoded(each["mask"]).convert("L")
     whole.paste(piece, (int(each["points"][0][0]), int(each["points"][0][1])))
-    carried = transfer.carry_mask(source, target, np.asarray(whole)).view(np.uint8)
+    carried = network.transfer_mask(np.asarray(whole), source, target).view(np.uint8)
     x, y, width, height = cv2.boundingRect(carried)
     if not width:
         return None

@@ -11,6 +11,7 @@ mod kernels;
 mod opaque;
 mod pictures;
 mod results;
+mod segments;
 mod sets;
 mod workers;
 

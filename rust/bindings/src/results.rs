@@ -88,6 +88,7 @@ pub struct Instance {
     corner: [usize; 2],
     crop: Py<PyArray2<bool>>,
     warp: Py<PyArray2<f32>>,
+    view: usize,
     score: f32,
     mirrored: bool,
     basis: &'static str,
@@ -95,17 +96,21 @@ pub struct Instance {
 
 impl Instance {
     pub fn new(py: Python, instance: objnet_networks::Instance) -> PyResult<Py<Self>> {
-        let objnet_networks::Instance { picture, mask, warp, score, mirrored, basis } = instance;
+        let objnet_networks::Instance { picture, mask, warp, view, score, mirrored, basis } = instance;
         let basis = match basis {
             Basis::Print => "print",
             Basis::Outline => "outline",
+            Basis::Model => "model",
             Basis::User => "user",
         };
         let crop = Array2::from_shape_fn((mask.size.y, mask.size.x), |(y, x)| {
             mask.strengths[y * mask.size.x + x] > 0
         });
         let (crop, warp) = (crop.into_pyarray(py).unbind(), write_points(py, &Warp::pack(&warp)).unbind());
-        Py::new(py, Self { picture, corner: mask.corner.to_array(), crop, warp, score, mirrored, basis })
+        Py::new(
+            py,
+            Self { picture, corner: mask.corner.to_array(), crop, warp, view, score, mirrored, basis },
+        )
     }
 }
 

@@ -1,15 +1,17 @@
 //! The stages from solutions to networks: propose, judge and join; and `find`.
 
 use glam::Vec2;
+use numpy::PyArray2;
 use objnet_networks::Example;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::require;
+use crate::arrays::{require, write_points};
 use crate::engine::{Parameters, Solution, borrow};
 use crate::opaque::opaque;
 use crate::pictures::Pyramid;
 use crate::results::{Instance, Network, Rejection, whole_box};
+use crate::segments::Segments;
 use crate::workers::Workers;
 
 opaque! {
@@ -54,6 +56,13 @@ pub fn propose_grown(
 #[pyclass(frozen, module = "objnet_rs._core")]
 pub struct Outlined(objnet_networks::Outlined);
 
+#[pymethods]
+impl Outlined {
+    fn places<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f32>> {
+        write_points(py, &self.0.places())
+    }
+}
+
 #[pyfunction]
 pub fn propose_outlined(py: Python, workers: &Workers, picture: &Pyramid) -> PyResult<Outlined> {
     workers.run(py, None, |watch| Outlined(objnet_networks::propose_outlined(&picture.0, watch)))
@@ -65,14 +74,22 @@ pub fn decide(
     workers: &Workers,
     picture: &Pyramid,
     grown: Vec<Py<Candidate>>,
-    outlined: Option<&Outlined>,
+    proposed: (Option<PyRef<Outlined>>, Option<Segments>),
     parameters: Parameters,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Verdict> {
     let grown = grown.iter().map(|each| each.get().0.clone()).collect();
-    let outlined = outlined.map(|outlined| &outlined.0);
+    let outlined = proposed.0.as_ref().map(|outlined| &outlined.0);
+    let segments = proposed.1.as_ref().map_or(Ok(Vec::new()), Segments::read)?;
     workers.run(py, progress, |watch| {
-        Verdict(objnet_networks::decide(&picture.0, grown, outlined, parameters.networks(0), watch))
+        Verdict(objnet_networks::decide(
+            &picture.0,
+            grown,
+            outlined,
+            &segments,
+            parameters.networks(0),
+            watch,
+        ))
     })
 }
 
@@ -99,6 +116,22 @@ pub struct ExampleFacts {
     has_ground: bool,
     is_in_scene: bool,
     is_plain: bool,
+    features: Option<Vec<f32>>,
+}
+
+impl ExampleFacts {
+    fn of<'a>(&'a self, picture: &'a objnet_imaging::Pyramid) -> Example<'a> {
+        let Self { object, is_cut_out, has_ground, is_in_scene, is_plain, .. } = *self;
+        Example {
+            picture,
+            object,
+            is_cut_out,
+            has_ground,
+            is_in_scene,
+            is_plain,
+            features: self.features.as_deref(),
+        }
+    }
 }
 
 /// Each sighting's view and instance. `pictures` has a view for each example, and then the scene.
@@ -107,20 +140,21 @@ pub fn find(
     py: Python,
     workers: &Workers,
     pictures: Vec<Py<Pyramid>>,
-    examples: Vec<ExampleFacts>,
+    sought: (Vec<ExampleFacts>, Option<Segments>),
     solutions: Vec<Py<Solution>>,
     parameters: Parameters,
 ) -> PyResult<Vec<(usize, Py<Instance>)>> {
     let (pictures, solutions) = borrow(&pictures, &solutions)?;
+    let (examples, segments) = sought;
     require(pictures.len() == examples.len() + 1, "there must be a picture for each example, and a scene")?;
     require(solutions.iter().all(|solution| solution.pictures[0] < examples.len()), "a view has no object")?;
-    let example = |(ExampleFacts { object, is_cut_out, has_ground, is_in_scene, is_plain }, &picture)| {
-        Example { picture, object, is_cut_out, has_ground, is_in_scene, is_plain }
-    };
-    let examples: Vec<Example> = examples.into_iter().zip(&pictures).map(example).collect();
+    let examples: Vec<Example> =
+        examples.iter().zip(&pictures).map(|(facts, picture)| facts.of(picture)).collect();
+    let segments = segments.as_ref().map_or(Ok(Vec::new()), Segments::read)?;
     let (scene, options) = (pictures[examples.len()], parameters.networks(0));
-    let found =
-        workers.run(py, None, |watch| objnet_networks::find(&examples, scene, &solutions, options, watch))?;
+    let found = workers.run(py, None, |watch| {
+        objnet_networks::find(&examples, (scene, &segments), &solutions, options, watch)
+    })?;
     found.into_iter().map(|sighting| Ok((sighting.view, Instance::new(py, sighting.instance)?))).collect()
 }
 

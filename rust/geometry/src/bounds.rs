@@ -38,6 +38,13 @@ impl Bounds {
         (self.max - self.min).max(Vec2::ZERO)
     }
 
+    /// The area that two share, over that of their union.
+    pub fn iou(self, other: Self) -> f32 {
+        let [ours, theirs, common] =
+            [self, other, self.clipped(other)].map(|each| each.size().element_product());
+        common / (ours + theirs - common).max(f32::EPSILON)
+    }
+
     /// The four corners, in order.
     pub fn corners(self) -> [Vec2; 4] {
         [self.min, self.min.with_x(self.max.x), self.max, self.max.with_x(self.min.x)]

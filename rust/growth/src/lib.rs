@@ -6,6 +6,7 @@
 
 mod energy;
 mod expansion;
+mod gap;
 mod grouping;
 mod merge;
 mod options;
@@ -18,6 +19,7 @@ mod subproblem;
 
 pub use energy::Cluster;
 pub use expansion::{Expansion, Territory};
+pub use gap::MAX_SHIFT_TWIST;
 pub use merge::merge;
 pub use options::GrowthOptions;
 pub use proposal::{Match, Views};

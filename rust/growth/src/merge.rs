@@ -3,12 +3,12 @@
 //! Two clusters of one object are joined by new triangles whose ratio of head area to tail area,
 //! `ρ_new`, is like that of the old ones. The merge is proposed with probability
 //! `exp(−log²(ρ_old / ρ_new) / 2σ_m²)`. Guests whose head region the host already holds cannot
-//! join, and split off as a cluster of their own.
+//! join, and split off as a cluster of their own. `gap` has the case in which no triangle joins them.
 
 use glam::Vec2;
 use objnet_geometry::{Bounds, SpatialGrid};
 
-use crate::{Cluster, Match};
+use crate::{Cluster, Match, gap};
 
 /// Two heads are one region if their centres are closer than this many radii.
 const SAME_REGION: f32 = 0.5;
@@ -34,8 +34,15 @@ pub fn merge(
         }
     }
     let split = Cluster::of(split, host.photometric_weight());
-    let chance = (-0.5 * (area_ratio_change(host, residents) / spread).powi(2)).exp();
-    if draw < chance && host.energy() + split.energy() < before {
+    let (mut ratio_change, mut change) =
+        (area_ratio_change(host, residents), host.energy() + split.energy() - before);
+    let (old, new) = host.matches().split_at(residents);
+    if ratio_change.is_nan() && !old.is_empty() && !new.is_empty() {
+        let strain;
+        (ratio_change, strain) = gap::span(old, new);
+        change += f64::from(strain - gap::CLUSTER_COST);
+    }
+    if draw < (-0.5 * (ratio_change / spread).powi(2)).exp() && change < 0.0 {
         return Some(split);
     }
     for vertex in (residents..host.matches().len()).rev() {

@@ -5,6 +5,7 @@ use objnet_geometry::RegionMatch;
 use rand::{RngExt, SeedableRng};
 use rand_pcg::Pcg32;
 
+use crate::gap::Summary;
 use crate::registry::{Entry, Registry};
 use crate::{Cluster, GrowthOptions, Match, merge};
 
@@ -43,6 +44,8 @@ pub(crate) struct Newcomer {
 pub(crate) struct State {
     /// `None` once merged into another.
     clusters: Vec<Option<Placed>>,
+    /// The substantial clusters as they last were, after their numbers.
+    summaries: Vec<(usize, Summary)>,
     registry: Registry,
     options: GrowthOptions,
     random: Pcg32,
@@ -51,7 +54,7 @@ pub(crate) struct State {
 impl State {
     pub fn new(options: GrowthOptions) -> Self {
         let random = Pcg32::seed_from_u64(options.seed);
-        Self { clusters: Vec::new(), registry: Registry::new(), options, random }
+        Self { clusters: Vec::new(), summaries: Vec::new(), registry: Registry::new(), options, random }
     }
 
     pub fn into_clusters(self) -> impl Iterator<Item = Placed> {
@@ -109,6 +112,32 @@ impl State {
         for wanted in contested {
             self.contest(number, if flipped { wanted.reversed() } else { wanted });
         }
+        self.merge_with_kin(number);
+    }
+
+    /// Proposes a merge with each cluster that agrees with this one in geometry, near or not.
+    fn merge_with_kin(&mut self, mut number: usize) {
+        if self.members(number).len() < SUBSTANTIAL_MEMBERS {
+            return;
+        }
+        let mut ours = Summary::of(self.members(number));
+        for (other, theirs) in self.summaries.clone() {
+            let (Some(own), Some(kin)) = (&self.clusters[number], &self.clusters[other]) else { continue };
+            let is_along = own.sides == kin.sides && ours.agrees_with(&theirs);
+            let is_opposed = own.sides[0] == kin.sides[1] && ours.agrees_with(&theirs.reversed());
+            // Neighbours on a shelf share a shift by design; no other pose is shared by chance.
+            let is_shelved = own.sides[0] == own.sides[1] && ours.is_shift();
+            if other == number || is_shelved || !(is_along || is_opposed) {
+                continue;
+            }
+            let is_larger = self.members(number).len() >= self.members(other).len();
+            let [host, guest] = if is_larger { [number, other] } else { [other, number] };
+            if self.propose_merge(host, guest, !is_along) {
+                (number, ours) = (host, Summary::of(self.members(host)));
+            }
+        }
+        self.summaries.retain(|&(other, _)| other != number && self.clusters[other].is_some());
+        self.summaries.push((number, ours));
     }
 
     /// Returns the cluster that holds the newcomer's matches afterwards, and whether reversed.
@@ -192,5 +221,60 @@ impl State {
 
     fn vertex_of(&self, entry: &Entry) -> Option<usize> {
         self.clusters[entry.cluster].as_ref()?.cluster.vertex_at(entry.held_at())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use objnet_geometry::Region;
+
+    use super::*;
+
+    const OPTIONS: GrowthOptions = GrowthOptions {
+        search: objnet_imaging::SearchOptions { partners: 1, max_distance: 0.4, mirrored: false },
+        seed_distance: 0.4,
+        cluster_seeds: false,
+        expansion_share: 0.9,
+        photometric_weight: 2.0,
+        expansion_spread: None,
+        merge_spread: 0.2,
+        min_correlation: 0.7,
+        seed: 0,
+    };
+
+    /// A block of matches 8 px apart, in `columns`, that are all shifted alike.
+    fn block(columns: std::ops::Range<i32>, shift: f32, dissimilarity: f32) -> Newcomer {
+        let member = |x: i32, y: i32| {
+            let head = Region::disc(Vec2::new(x as f32, y as f32) * 8.0, 8.0);
+            let tail = Region { centre: head.centre + Vec2::new(shift, 300.0), ..head };
+            Match::unmeasured(RegionMatch { head, tail }, dissimilarity)
+        };
+        let cluster = Cluster::of(columns.flat_map(|x| (0..10).map(move |y| member(x, y))), 2.0);
+        Newcomer { placed: Placed { sides: [0, 1], cluster }, contested: Vec::new(), proposals: 0 }
+    }
+
+    fn sizes(newcomers: [Newcomer; 2]) -> Vec<usize> {
+        let mut state = State::new(OPTIONS);
+        newcomers.into_iter().for_each(|newcomer| state.commit(newcomer));
+        state.into_clusters().map(|placed| placed.cluster.matches().len()).collect()
+    }
+
+    #[test]
+    fn pieces_either_side_of_a_gap_merge_only_if_they_agree() {
+        assert_eq!(sizes([block(0..10, 0.0, 0.0), block(14..20, 0.0, 0.0)]), [160]);
+        assert_eq!(sizes([block(0..10, 0.0, 0.0), block(14..20, 9.0, 0.0)]), [100, 60]);
+    }
+
+    #[test]
+    fn a_contest_goes_to_the_better_match() {
+        for (dissimilarity, expected) in [(0.0, [90, 70]), (0.9, [100, 60])] {
+            let mut state = State::new(OPTIONS);
+            state.add(block(0..10, 0.0, 0.7).placed);
+            let challenger = state.add(block(10..16, 0.0, 0.0).placed);
+            for &wanted in block(9..10, 0.0, dissimilarity).placed.cluster.matches() {
+                state.contest(challenger, wanted);
+            }
+            assert_eq!([0, 1].map(|number| state.members(number).len()), expected);
+        }
     }
 }

@@ -1,14 +1,14 @@
 //! A set that may be real: a template, and the copies that fit it.
 
 use glam::Vec2;
-use objnet_geometry::{Bounds, Polygon, share};
+use objnet_geometry::{Bounds, Polygon, Region, RegionMatch, share};
 
 use crate::cut::mask::Mask;
 use crate::cut::warp::Warp;
 use crate::judge::template::{Fit, Template};
 
 /// Points on each copy, by which overlap is measured.
-const POINTS: usize = 24;
+pub const POINTS: usize = 24;
 /// Two copies share at most this much of the smaller one.
 pub const MAX_OVERLAP: f32 = 0.4;
 /// Two copies are one if their boxes differ by less than this share of their size.
@@ -25,6 +25,17 @@ pub struct Grown {
     pub strength: f32,
     /// Its copies in other pictures than the one being judged.
     pub elsewhere: usize,
+}
+
+/// What a model sees in a set.
+#[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
+pub struct Modelled {
+    /// The mean distance between its copies, and their mean quality and features; see `propose::model`.
+    pub looseness: f32,
+    pub quality: f32,
+    pub features: Vec<f32>,
+    /// The number of the set, found without the model, that it is.
+    pub known: Option<usize>,
 }
 
 /// One place where a template fits.
@@ -44,6 +55,8 @@ pub struct Copy {
     pub mask: Option<Mask>,
     /// If it was grown, its number among the copies that its set's links name.
     pub print: Option<usize>,
+    /// If a model cut it out, how sure that is of the mask.
+    pub quality: Option<f32>,
 }
 
 impl Copy {
@@ -52,7 +65,7 @@ impl Copy {
         let points = template.stencil.spread(POINTS).map(|point| warp.picture_from_frame(point)).collect();
         let outline = outline.mapped(|corner| warp.picture_from_frame(corner));
         let (bounds, area, likeness) = (outline.bounds(), outline.area(), template.likeness(&fit));
-        Self { warp, outline, bounds, area, points, fit, likeness, mask: None, print: None }
+        Self { warp, outline, bounds, area, points, fit, likeness, mask: None, print: None, quality: None }
     }
 
     /// The same copy, of which only the pixels of `mask` are visible.
@@ -127,12 +140,25 @@ pub struct Candidate {
     /// One or more.
     pub(crate) copies: Vec<Copy>,
     pub(crate) grown: Option<Grown>,
+    pub(crate) modelled: Option<Modelled>,
 }
 
 impl Candidate {
     /// This candidate with only the copies numbered `copies`.
     pub(crate) fn only(&self, copies: &[usize]) -> Self {
         let copies = copies.iter().map(|&number| self.copies[number].clone()).collect();
-        Self { template: self.template.clone(), copies, grown: self.grown.clone() }
+        Self {
+            template: self.template.clone(),
+            copies,
+            grown: self.grown.clone(),
+            modelled: self.modelled.clone(),
+        }
+    }
+
+    /// The map from its frame to that of `other`, which lies on its copy numbered `copy`.
+    pub(crate) fn frame_map(&self, copy: usize, other: &Copy) -> glam::Affine2 {
+        let head = Region::disc(self.template.stencil.centre, 0.5 * self.template.stencil.size);
+        let tail = other.warp.region_in_frame(self.copies[copy].warp.local(head).tail);
+        RegionMatch { head, tail }.tail_from_head()
     }
 }

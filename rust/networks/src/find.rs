@@ -19,6 +19,8 @@ use crate::judge::look::Look;
 use crate::judge::price::score;
 use crate::network::{Basis, Instance};
 use crate::propose::example::Example;
+use crate::propose::model;
+use crate::propose::model::things::{Segment, Thing};
 use crate::propose::print::recognition::{Recognised, recognise};
 use crate::survey::Survey;
 use crate::{Context, NetworkOptions};
@@ -38,6 +40,8 @@ const MIN_GROWN_AREA: f32 = 0.7;
 /// A grown hit is likelier right than wrong from this score on; below it, it needs this likeness.
 const SURE_SCORE: f32 = 0.5;
 const MIN_GROWN_LIKENESS: f32 = 0.25;
+/// A hit is of another object if what holds it is farther than this from every copy; see `propose::model`.
+const OTHER_THING: f32 = 0.35;
 
 /// A copy of a known object.
 pub struct Sighting {
@@ -58,7 +62,7 @@ struct Hit {
 /// The copies in `scene`. Solution `k` is between example `k`, as picture `k`, and the scene, as the last.
 pub fn find(
     examples: &[Example],
-    scene: &Pyramid,
+    (scene, segments): (&Pyramid, &[Segment]),
     solutions: &[&Solution],
     options: NetworkOptions,
     watch: &Watch,
@@ -67,9 +71,13 @@ pub fn find(
     let objects: Vec<usize> = examples.iter().map(|example| example.object).collect();
     let context = Context { pictures: &pictures, options, watch };
     let (grown, survey) = (recognise(&objects, solutions, context), Survey::new(scene));
+    let things = Thing::all(segments, scene);
     let of_view = |(view, example): (usize, &Example)| {
         let own: Vec<&Recognised> = grown.iter().filter(|each| each.view == view).collect();
-        if watch.is_cancelled() { Vec::new() } else { hits(view, example, &own, context, &survey) }
+        if watch.is_cancelled() {
+            return Vec::new();
+        }
+        with_things(hits(view, example, &own, context, &survey), (view, example), &things, &survey, watch)
     };
     let mut all: Vec<Hit> = examples.par_iter().enumerate().flat_map_iter(of_view).collect();
     let rank = |hit: &Hit| {
@@ -128,6 +136,43 @@ fn hits(
     of_its_flavour(all, &whole, example, survey)
 }
 
+/// `hits`, and the things that a model finds like the example. It overrules a hit that rests on edges alone.
+fn with_things(
+    mut hits: Vec<Hit>,
+    (view, example): (usize, &Example),
+    things: &[Thing],
+    survey: &Survey,
+    watch: &Watch,
+) -> Vec<Hit> {
+    let Some((features, (whole, _))) =
+        example.features.and_then(|features| Some((features, example.candidates().pop()?)))
+    else {
+        return hits;
+    };
+    let beside = example
+        .is_in_scene
+        .then(|| model::example::beside(things, example.picture.visible_bounds(), watch))
+        .flatten();
+    let is_grouped = beside.is_some();
+    let alike = beside.unwrap_or_else(|| model::example::like(things, features));
+    let is_held = |hit: &Hit| alike.iter().any(|&thing| things[thing].holds(&hit.copy));
+    let is_another = |hit: &Hit| {
+        let mut holders = things.iter().filter(|thing| thing.holds(&hit.copy)).peekable();
+        holders.peek().is_some()
+            && holders.all(|thing| alike.iter().all(|&own| things[own].distance(thing) > OTHER_THING))
+    };
+    hits.retain(|hit| hit.basis != Basis::Outline || !is_grouped || is_held(hit) || !is_another(hit));
+    for thing in alike.iter().map(|&thing| &things[thing]) {
+        let copy = model::example::copy_of(&whole, thing, survey);
+        match hits.iter_mut().find(|hit| hit.copy.overlaps(&copy)) {
+            Some(hit) if hit.basis == Basis::Outline => hit.copy = thing.as_copy(hit.copy.clone()),
+            Some(_) => {}
+            None => hits.push(Hit { view, copy, score: thing.quality, basis: Basis::Model }),
+        }
+    }
+    hits
+}
+
 impl Hit {
     /// Takes the exact map of the same copy as grown, and its mask unless that is only a label's.
     fn adopt(&mut self, grown: Self) {
@@ -180,7 +225,7 @@ fn without_overlaps(hits: Vec<Hit>) -> Vec<Hit> {
     let mut kept: Vec<Hit> = Vec::new();
     for hit in hits {
         let is_rival = |other: &Hit| other.view != hit.view && other.copy.overlaps(&hit.copy);
-        if hit.basis != Basis::Outline || !kept.iter().any(is_rival) {
+        if matches!(hit.basis, Basis::Print | Basis::User) || !kept.iter().any(is_rival) {
             kept.push(hit);
         }
     }

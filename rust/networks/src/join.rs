@@ -1,7 +1,7 @@
 //! Joining the sets of single pictures into networks. This needs no pixels.
 //!
 //! Sets that were grown as one are one. Any other joins the first network, in other pictures,
-//! whose template the verifier finds in its portrait.
+//! whose template the verifier finds in its portrait; or else the one whose features a model finds like its own.
 
 use std::collections::BTreeMap;
 
@@ -10,10 +10,12 @@ use objnet_watch::Watch;
 use rustc_hash::FxHashMap;
 
 use crate::candidate::Candidate;
+use crate::chain::chained;
 use crate::cut::verdict::{LocalSet, Rejection, Verdict};
 use crate::judge::light::colour_distance;
 use crate::judge::template::Template;
 use crate::network::{Correspondence, Instance, Network};
+use crate::propose::model::things::unlikeness;
 use crate::propose::print::GrownSet;
 use crate::survey::Survey;
 
@@ -23,6 +25,8 @@ const TRIES: usize = 3;
 const MAX_DIFFERENCE: f32 = 2.0;
 /// Two means of many copies must be more alike than one copy need be.
 const MIN_LIKENESS: f32 = 0.8;
+/// The distance between mean features within which one object's sides lie; see `propose::model`.
+const MAX_UNLIKENESS: f32 = 0.3;
 
 /// Every grown set of a run, by its number.
 pub type GrownSets<'a> = BTreeMap<u64, &'a GrownSet>;
@@ -40,7 +44,7 @@ pub fn join(verdicts: &[&Verdict], grown: &GrownSets, watch: &Watch) -> (Vec<Net
     });
     let mut rejected: Vec<Rejection> = lost.collect();
     rejected.sort_by(|a, b| b.score.total_cmp(&a.score));
-    (networks(sets.collect(), grown, watch), rejected)
+    (chained(networks(sets.collect(), grown, watch)), rejected)
 }
 
 fn networks(sets: Members, grown: &GrownSets, watch: &Watch) -> Vec<Network> {
@@ -81,7 +85,26 @@ fn place(picture: usize, mut set: LocalSet, groups: &mut Vec<Members>) {
             return;
         }
     }
-    groups.push(vec![(picture, set)]);
+    let Some(group) = alike_to_the_model(picture, &set, groups) else {
+        return groups.push(vec![(picture, set)]);
+    };
+    // Its side of the object may be another, so it keeps a frame of its own.
+    set.instances.iter_mut().for_each(|(instance, _)| instance.view = groups[group].len());
+    groups[group].push((picture, set));
+}
+
+/// The group, in other pictures, with the set whose features are nearest to those of `set`.
+fn alike_to_the_model(picture: usize, set: &LocalSet, groups: &[Members]) -> Option<usize> {
+    let ours = set.features.as_ref()?;
+    let distance = |group: &Members| {
+        let theirs = group.iter().filter_map(|member| member.1.features.as_ref());
+        theirs.map(|theirs| unlikeness(ours, theirs)).fold(f32::INFINITY, f32::min)
+    };
+    let others =
+        groups.iter().enumerate().filter(|(_, group)| group.iter().all(|member| member.0 != picture));
+    let (nearest, number) =
+        others.map(|(number, group)| (distance(group), number)).min_by(|a, b| a.0.total_cmp(&b.0))?;
+    (nearest <= MAX_UNLIKENESS).then_some(number)
 }
 
 fn difference(a: &Template, b: &Template) -> f32 {
@@ -93,7 +116,7 @@ fn difference(a: &Template, b: &Template) -> f32 {
 fn frame_map(template: &Template, set: &LocalSet) -> Option<Affine2> {
     let (pyramid, frame_from_pixel) = (set.portrait.pyramid(), set.portrait.frame_from_pixel());
     let zoom = set.template.stencil.size / template.stencil.size / frame_from_pixel.matrix2.x_axis.x;
-    let mut found = Candidate { template: template.clone(), copies: Vec::new(), grown: None };
+    let mut found = Candidate { template: template.clone(), copies: Vec::new(), grown: None, modelled: None };
     found.search_at(Mat2::IDENTITY * zoom, [1.0; 2], false, None, &Survey::new(&pyramid));
     let copy = found.copies.into_iter().find(|copy| copy.likeness >= MIN_LIKENESS)?;
     Some(frame_from_pixel * Affine2::from_mat3(copy.warp.parts().0.0))

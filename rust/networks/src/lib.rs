@@ -2,7 +2,7 @@
 //!
 //! | Step | Folder | Does |
 //! |---|---|---|
-//! | Propose | `propose` | Gives candidate sets: from grown links, closed outlines or an example |
+//! | Propose | `propose` | Gives candidate sets: from grown links, closed outlines, a model or an example |
 //! | Complete | `complete` | Builds a candidate's template, and looks for it everywhere |
 //! | Judge | `judge` | Scores every candidate in one unit, and chooses those that explain most |
 //! | Cut out | `cut` | Masks, maps and lattices |
@@ -12,6 +12,7 @@
 //! `docs/method.md` has the glossary.
 
 mod candidate;
+mod chain;
 mod complete;
 mod cut;
 #[cfg(test)]
@@ -38,9 +39,16 @@ pub use join::join;
 pub use judge::Reason;
 pub use network::{Basis, Correspondence, Instance, Network};
 pub use propose::example::{Example, box_at};
+pub use propose::model::things::Segment;
+use propose::model::things::Thing;
 pub use propose::print::GrownSet;
 pub use propose::print::partition::{independent_parts, notable_clusters};
 use survey::Survey;
+
+/// A cluster with under this share of the best one's evidence needs this many times the usual: most
+/// objects repeat a little of their own print.
+const MINOR_SHARE: f32 = 0.1;
+const MINOR_FACTOR: f32 = 6.0;
 
 /// What makes a link reliable, and when links join. The defaults are in Python's `Parameters`.
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +91,8 @@ pub fn correspondences(
         .filter_map(|cluster| propose::print::recognition::from_view(cluster, solution.pictures[0], context));
     let mut links: Vec<_> = links.filter(|link| link.evidence >= options.min_evidence).collect();
     links.sort_by(|a, b| b.evidence.total_cmp(&a.evidence));
+    let best = links.first().map_or(0.0, |link| link.evidence);
+    links.retain(|link| link.evidence >= (MINOR_SHARE * best).min(MINOR_FACTOR * options.min_evidence));
     links.into_iter().map(|link| link.matches.into_iter().filter(Match::is_firm).collect()).collect()
 }
 
@@ -102,6 +112,13 @@ pub struct Outlined {
     notes: survey::Notes,
 }
 
+impl Outlined {
+    /// The places of its proposals, the most promising first.
+    pub fn places(&self) -> Vec<glam::Vec2> {
+        self.proposals.iter().flat_map(|proposal| proposal.places.iter().copied()).collect()
+    }
+}
+
 /// This needs no features, so it can run while they are extracted.
 pub fn propose_outlined(picture: &Pyramid, watch: &Watch) -> Outlined {
     let survey = Survey::new(picture);
@@ -109,12 +126,13 @@ pub fn propose_outlined(picture: &Pyramid, watch: &Watch) -> Outlined {
     Outlined { proposals, notes: survey.notes }
 }
 
-/// What `picture` holds, given the `grown` sets as they lie in it. If it has not been `outlined`, they
+/// What `picture` holds, given the `grown` sets as they lie in it, and a model's `segments`. If it has not been `outlined`, they
 /// are taken as they are.
 pub fn decide(
     picture: &Pyramid,
     grown: Vec<Candidate>,
     outlined: Option<&Outlined>,
+    segments: &[Segment],
     options: NetworkOptions,
     watch: &Watch,
 ) -> Verdict {
@@ -123,8 +141,12 @@ pub fn decide(
         return Verdict::new(chosen, Vec::new(), &Survey::new(picture));
     };
     let survey = Survey::resumed(picture, notes.clone());
-    let candidates =
+    let mut candidates =
         gather::gather(grown, proposals, options.bar, options.growth.search.mirrored, &survey, watch);
+    if !segments.is_empty() {
+        let (known, _) = judge::judge(&candidates, options.bar, &survey, watch);
+        candidates.extend(propose::model::candidates(&Thing::all(segments, picture), &known, &survey, watch));
+    }
     let (chosen, losers) = judge::judge(&candidates, options.bar, &survey, watch);
     Verdict::new(chosen, losers, &survey)
 }

@@ -15,6 +15,8 @@ pub enum Basis {
     Print,
     /// Its outline and its look fit the set's template.
     Outline,
+    /// A model cut it out, and finds it like the others.
+    Model,
     /// It is the example that the user gave.
     User,
 }
@@ -26,8 +28,10 @@ pub struct Instance {
     pub picture: usize,
     /// Its visible pixels.
     pub mask: Mask,
-    /// The map from the network's frame.
+    /// The map from its frame.
     pub warp: Warp,
+    /// The number of that frame, in a network of several views.
+    pub view: usize,
     /// From 0 to 1: its set's score, and less if it fits the set poorly.
     pub score: f32,
     /// Whether it is the mirror image of the frame's copy.
@@ -41,7 +45,7 @@ impl Instance {
     pub(crate) fn new(copy: Copy, mask: Mask, score: f32, basis: Basis) -> Option<Self> {
         let unit = Region::disc(copy.warp.frame_from_picture(copy.bounds.centre()), 1.0);
         let mirrored = copy.warp.local(unit).is_mirrored();
-        Some(Self { picture: 0, mask: mask.trimmed()?, warp: copy.warp, score, mirrored, basis })
+        Some(Self { picture: 0, mask: mask.trimmed()?, warp: copy.warp, view: 0, score, mirrored, basis })
     }
 }
 

@@ -31,7 +31,7 @@ impl Candidate {
         let copies = warps.into_iter().zip(measured);
         let copies = copies
             .map(|(warp, (fit, rim))| Copy::new(&template, warp, &template.stencil.moved(&rim.offsets), fit));
-        Self { copies: copies.collect(), template, grown: None }
+        Self { copies: copies.collect(), template, grown: None, modelled: None }
     }
 
     /// With the outline moved to where the copies' edges lie, and without those that no longer fit.

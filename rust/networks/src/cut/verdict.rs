@@ -30,6 +30,7 @@ pub struct LocalSet {
     /// By which sets of different pictures are compared.
     pub template: Template,
     pub portrait: Portrait,
+    pub features: Option<Vec<f32>>,
     pub lattice: Vec<glam::Vec2>,
     pub score: f32,
     pub parts: Vec<LocalSet>,
@@ -99,14 +100,27 @@ pub fn share_out(masks: &mut [Option<Mask>]) {
 
 fn local_set(Chosen { set, strength, parts }: Chosen, masks: Vec<Option<Mask>>, survey: &Survey) -> LocalSet {
     let portrait = Portrait::new(&set, PORTRAIT_MARGIN, survey);
-    let Candidate { template, copies, grown } = set;
+    let Candidate { template, copies, grown, modelled } = set;
     let lattice = lattice(&copies, template.stencil.outline.bounds());
     let instance = |(copy, mask): (Copy, Option<Mask>)| {
         let (print, score) = (copy.print, score(strength) * copy.sureness());
-        let basis = if print.is_some() { Basis::Print } else { Basis::Outline };
+        let basis = match (print, copy.quality) {
+            (Some(_), _) => Basis::Print,
+            (None, Some(_)) => Basis::Model,
+            (None, None) => Basis::Outline,
+        };
         Some((Instance::new(copy, mask?, score, basis)?, print))
     };
     let instances = copies.into_iter().zip(masks).filter_map(instance).collect();
     let (grown, parts) = (grown.map(|grown| grown.number), cut_out(parts, survey));
-    LocalSet { instances, grown, template, portrait, lattice, score: score(strength), parts }
+    LocalSet {
+        instances,
+        grown,
+        features: modelled.map(|each| each.features),
+        template,
+        portrait,
+        lattice,
+        score: score(strength),
+        parts,
+    }
 }

@@ -63,7 +63,12 @@ pub fn rivals(candidates: &[Candidate]) -> (Rivals, Rivals) {
 fn lenders(borrower: &Candidate, near: &[Vec<Place>], candidates: &[Candidate]) -> Vec<bool> {
     let (mut contacts, witnesses) = (vec![0.0; candidates.len()], WITNESSES.min(near.len()));
     let is_hollow = borrower.template.stencil.solidity < MAX_SOLIDITY;
-    for (ours, near) in borrower.copies.iter().zip(near).take(witnesses).filter(|_| borrower.grown.is_none())
+    for (ours, near) in borrower
+        .copies
+        .iter()
+        .zip(near)
+        .take(witnesses)
+        .filter(|_| borrower.grown.is_none() && borrower.modelled.is_none())
     {
         for &(set, copy) in near {
             let theirs = &candidates[set].copies[copy];

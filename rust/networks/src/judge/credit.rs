@@ -52,8 +52,9 @@ impl Case<'_> {
     /// copy is known to share its poses.
     fn pieces(&self, set: usize, choice: &Choice) -> Vec<Piece<'_>> {
         let piece = |(piece, nesting): &(usize, super::Nesting)| {
-            let mut pairs =
-                if self.candidates[set].grown.is_some() { nesting.all_pairs() } else { nesting.pairs() };
+            let is_matched =
+                self.candidates[set].grown.is_some() && self.candidates[*piece].modelled.is_none();
+            let mut pairs = if is_matched { nesting.all_pairs() } else { nesting.pairs() };
             pairs.retain(|pair| choice[*piece].binary_search(&pair[1]).is_ok());
             let (prices, count) = (&self.prices[*piece], choice[*piece].len());
             let worths: Vec<_> = pairs
@@ -70,7 +71,11 @@ impl Case<'_> {
 fn best_share(whole: &Candidate, best: &Piece, has_second: bool) -> f32 {
     let ramp = |[low, high]: [f32; 2], value: f32| ((value - low) / (high - low)).clamp(0.0, 1.0);
     let (ours, theirs) = (&whole.template, &best.set.template);
-    if whole.grown.is_some() {
+    if best.set.modelled.is_some() {
+        if whole.grown.is_some() || whole.modelled.is_some() { GROWN_SHARE } else { 0.0 }
+    } else if whole.modelled.is_some() {
+        1.0
+    } else if whole.grown.is_some() {
         GROWN_SHARE
             + (1.0 - GROWN_SHARE)
                 * ramp(EXACT_PATTERN, ours.usual.pattern)

@@ -1,7 +1,5 @@
 //! From winners to sets: twins are merged, kinds are split, and a whole takes the maps of its print.
 
-use glam::Affine2;
-use objnet_geometry::{Region, RegionMatch};
 use objnet_watch::Watch;
 
 use super::choose::Choice;
@@ -21,7 +19,12 @@ impl Case<'_> {
     pub(super) fn are_twins(&self, set: usize, other: usize, choice: &Choice) -> bool {
         let (shared, fewer) = (self.coincident(set, other).len(), choice[set].len().min(choice[other].len()));
         let is_alike = self.candidates[set].grown.is_some() == self.candidates[other].grown.is_some();
-        is_alike && shared >= 2 && 2 * shared >= fewer
+        // A model's groups share copies by design, as each cut of its tree holds those below.
+        let is_one = match (&self.candidates[set].modelled, &self.candidates[other].modelled) {
+            (Some(ours), Some(theirs)) => ours.known.is_some() && ours.known == theirs.known,
+            _ => true,
+        };
+        is_alike && is_one && shared >= 2 && 2 * shared >= fewer
     }
 
     /// A winner and its twins, as one set for each kind among them.
@@ -37,7 +40,7 @@ impl Case<'_> {
         let mut whole = candidate.only(own);
         for &twin in twins {
             let ([ours, theirs], other) = (self.coincident(set, twin)[0], &self.candidates[twin]);
-            let theirs_from_ours = frame_map(candidate, ours, &other.copies[theirs]);
+            let theirs_from_ours = candidate.frame_map(ours, &other.copies[theirs]);
             whole.copies.extend(
                 choice[twin]
                     .iter()
@@ -51,7 +54,7 @@ impl Case<'_> {
                 .is_some_and(|grown| grown.strength >= SURE_STRENGTH * self.bar)
                 && 4 * nesting.pairs().len() >= 3 * own.len()
         };
-        let kinds = if self.nested[set].iter().any(is_one_print) {
+        let kinds = if whole.modelled.is_some() || self.nested[set].iter().any(is_one_print) {
             vec![(0..whole.copies.len()).collect()]
         } else {
             kinds(&whole, survey, watch)
@@ -97,7 +100,7 @@ impl Case<'_> {
             (pairs.len() >= 2 && !nesting.repeats()).then_some((strength, piece, pairs))
         });
         let Some((_, piece, pairs)) = grown.max_by(|a, b| a.0.total_cmp(&b.0)) else { return };
-        let whole_from_piece = frame_map(piece, pairs[0][1], &self.candidates[set].copies[pairs[0][0]]);
+        let whole_from_piece = piece.frame_map(pairs[0][1], &self.candidates[set].copies[pairs[0][0]]);
         whole.copies = whole.copies.iter().map(|copy| copy.in_frame(whole_from_piece)).collect();
         for [host, guest] in pairs {
             if let (Ok(place), Some(print)) = (own.binary_search(&host), piece.copies[guest].print) {
@@ -108,11 +111,4 @@ impl Case<'_> {
         whole.template = piece.template.clone();
         whole.grown = piece.grown.clone();
     }
-}
-
-/// The map from the frame of `set` to that of `other`, which lies on its copy numbered `copy`.
-fn frame_map(set: &Candidate, copy: usize, other: &Copy) -> Affine2 {
-    let head = Region::disc(set.template.stencil.centre, 0.5 * set.template.stencil.size);
-    let tail = other.warp.region_in_frame(set.copies[copy].warp.local(head).tail);
-    RegionMatch { head, tail }.tail_from_head()
 }

@@ -16,6 +16,8 @@ use crate::candidate::{Candidate, Copy};
 /// A copy lies on another if that covers this share of it, and it has at most this share of the area.
 const MIN_COVERED: f32 = 0.7;
 const MAX_AREA: f32 = 0.95;
+/// Or this share of a model's mask, which is the same copy with a crisper outline.
+const MAX_RECUT_AREA: f32 = 1.4;
 /// Units cover more than this share of a group that has notches between them.
 const MAX_PARTS_AREA: f32 = 0.5;
 /// A group that fills this share of its hull must be covered further, by units that are as nearly
@@ -43,7 +45,8 @@ pub fn nested<'a>(outer: usize, candidates: &'a [Candidate], rivals: &Rivals) ->
     for (number, host) in copies.iter().enumerate() {
         for &(inner, guest) in &rivals[outer][number] {
             let copy = &candidates[inner].copies[guest];
-            if copy.area > MAX_AREA * host.area {
+            let is_recut = candidates[outer].modelled.is_some() && candidates[inner].modelled.is_none();
+            if copy.area > if is_recut { MAX_RECUT_AREA } else { MAX_AREA } * host.area {
                 continue;
             }
             let empty = || vec![Vec::new(); copies.len()];

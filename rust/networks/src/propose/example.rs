@@ -40,6 +40,8 @@ pub struct Example<'a> {
     pub is_in_scene: bool,
     /// Whether it has too few features for growing to be sure to find it.
     pub is_plain: bool,
+    /// Its features, if a model has seen it.
+    pub features: Option<&'a [f32]>,
 }
 
 impl Example<'_> {
@@ -96,7 +98,7 @@ fn within(bounds: Bounds, outlines: &[Outline], picture_from_pixel: Affine2) -> 
     for outline in outlines {
         let polygon = outline.polygon.mapped(|pixel| picture_from_pixel.transform_point2(pixel));
         let common = area(polygon.bounds().clipped(bounds));
-        let fill = common / (area(polygon.bounds()) + area(bounds) - common);
+        let fill = polygon.bounds().iou(bounds);
         if fill >= MIN_FILL || common >= 0.99 * area(polygon.bounds()) {
             filling.push((polygon, fill, outline.promise * fill * fill));
         }

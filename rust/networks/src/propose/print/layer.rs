@@ -18,6 +18,8 @@ use crate::Context;
 
 /// A link founds no set once copies have claimed this share of either end.
 const MAX_TAKEN: f32 = 0.4;
+/// Or this share, if its other end is wholly free: it may lead round to another side; see `chain`.
+const MAX_CHAINED: f32 = 0.6;
 /// A copy probably reaches this share of its size beyond its extent.
 const SPAN_MARGIN: f32 = 0.25;
 /// Pixels across a bucket of the index of copies.
@@ -121,8 +123,9 @@ impl Layer {
 
     /// What no copy has claimed of `link`, if that is enough to say anything new.
     fn unclaimed(&self, link: &Link) -> Option<Link> {
-        let is_taken = |end: usize| self.claims.taken(link.pictures[end], &link.ends[end]) > MAX_TAKEN;
-        if link.composite || is_taken(0) || is_taken(1) {
+        let [head, tail] = [0, 1].map(|end| self.claims.taken(link.pictures[end], &link.ends[end]));
+        let limit = if head.min(tail) == 0.0 { MAX_CHAINED } else { MAX_TAKEN };
+        if link.composite || head.max(tail) > limit {
             return None;
         }
         let is_free = |end: usize, point: Vec2| self.claims.owner(link.pictures[end], point).is_none();

@@ -2,7 +2,7 @@
 
 use glam::{FloatExt, Vec2};
 use objnet_geometry::{Bounds, Hull, RegionMatch, SpatialGrid, median, quantile};
-use objnet_growth::Match;
+use objnet_growth::{MAX_SHIFT_TWIST, Match};
 use rayon::prelude::*;
 
 use super::footprint::Footprint;
@@ -29,8 +29,6 @@ const MIN_COMPANY: usize = 2;
 const NEIGHBOURHOOD: f32 = 2.1;
 /// The share of matches ignored as strays on each side when measuring a link.
 pub const STRAYS: f32 = 0.01;
-/// A shift turns and stretches less than this, perspective included; see `RegionMatch::twist`.
-const MAX_SHIFT_TWIST: f32 = 0.4;
 
 /// A straight seam between touching copies, seen from one of them.
 #[derive(Clone, Copy, Debug)]

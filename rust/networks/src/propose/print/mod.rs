@@ -73,7 +73,7 @@ impl GrownSet {
         let copies: Vec<Copy> =
             self.copies.iter().filter(|copy| copy.0 == picture).map(|copy| copy.1.clone()).collect();
         let grown = Grown { number, strength: self.strength, elsewhere: self.copies.len() - copies.len() };
-        Candidate { template: self.template.clone(), copies, grown: Some(grown) }
+        Candidate { template: self.template.clone(), copies, grown: Some(grown), modelled: None }
     }
 }
 
