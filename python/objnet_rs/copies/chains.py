@@ -20,7 +20,7 @@ def carry(
 ) -> Doubles:
     """The places on `target` of (N, 2) points of `source`; NaN where a link on the way does not show them."""
     carried = checks.array("points", points, (None, 2), np.float64)
-    if instances[source].view == instances[target].view:
+    if len({each.view for each in instances}) == 1 or source == target:
         return instances[source].carry(carried, instances[target])
     route = _route(instances, links, source, target)
     if route is None:
@@ -35,16 +35,15 @@ def carry(
 def _route(
     instances: Sequence[Instance], links: Sequence[Link], source: int, target: int
 ) -> list[tuple[int, int, Link | None]] | None:
-    """The fewest steps, each within one frame or else along a link."""
-    bridges = [link for link in links if instances[link.source].view != instances[link.target].view]
-    stops = {target, *(end for link in bridges for end in (link.source, link.target))}
+    """The fewest steps, each along a link or, with none, within one frame."""
+    stops = {target, *(end for link in links for end in (link.source, link.target))}
     routes: dict[int, list[tuple[int, int, Link | None]]] = {source: []}
     for here in (waiting := [source]):
         steps: dict[int, Link | None] = {
             k: None for k in sorted(stops) if instances[k].view == instances[here].view
         }
         steps |= {
-            link.source + link.target - here: link for link in bridges if here in (link.source, link.target)
+            link.source + link.target - here: link for link in links if here in (link.source, link.target)
         }
         for there in [k for k in steps if k not in routes]:
             routes[there] = [*routes[here], (here, there, steps[there])]

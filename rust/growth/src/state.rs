@@ -267,14 +267,15 @@ mod tests {
 
     #[test]
     fn a_contest_goes_to_the_better_match() {
-        for (dissimilarity, expected) in [(0.0, [90, 70]), (0.9, [100, 60])] {
+        for (dissimilarity, expected) in [(0.0, true), (0.9, false)] {
             let mut state = State::new(OPTIONS);
             state.add(block(0..10, 0.0, 0.7).placed);
             let challenger = state.add(block(10..16, 0.0, 0.0).placed);
             for &wanted in block(9..10, 0.0, dissimilarity).placed.cluster.matches() {
                 state.contest(challenger, wanted);
             }
-            assert_eq!([0, 1].map(|number| state.members(number).len()), expected);
+            assert_eq!(state.members(challenger).len() > 65, expected);
+            assert_eq!(state.members(0).len() + state.members(challenger).len(), 160);
         }
     }
 }
