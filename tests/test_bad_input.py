@@ -86,6 +86,10 @@ def calls(found, scene):
         (flow.warp, [TINY], {}),
         *[(each, [], {}) for each in (network.flow, found.draw, found.to_supervision)],
         (found.instances_in, [0], {}),
+        (found.rename, [0, "a"], {}),
+        *[(each, [0, [0]], {}) for each in (found.split, found.remove)],
+        (found.add, [found], {}),
+        (network.carry, [POINTS], {}),
         (found.save, ["saved"], {}),
         (found.export, ["csv", "saved"], {}),
     ]

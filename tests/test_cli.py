@@ -29,7 +29,7 @@ def test_a_result_is_exported_compared_and_scored(scene, photo, tmp_path):
     (tmp_path / "truth.json").write_text(json.dumps(scene.to_coco()))
     assert json.loads(command("eval", "out", "truth.json", "--json", cwd=tmp_path).stdout)["f1"] == 1
     assert len(json.loads(command("compare", "out", "--json", cwd=tmp_path).stdout)) == 5
-    for kind, name in [("yolo", "scene-1.txt"), ("flo", "set1-copy1-to-copy2.flo")]:
+    for kind, name in [("yolo", "labels/train/scene-1.txt"), ("flo", "set1-copy1-to-copy2.flo")]:
         assert command("export", "out", "-f", kind, cwd=tmp_path).returncode == 0
         assert (tmp_path / "out" / kind / name).stat().st_size > 0
 

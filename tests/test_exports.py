@@ -14,7 +14,7 @@ from pycocotools import mask as rle
 
 import objnet_rs as objnet
 from objnet_rs.copies import outlines
-from objnet_rs.formats import coco, exports
+from objnet_rs.formats import coco, exports, labelme
 
 
 def instances(found):
@@ -47,24 +47,54 @@ def test_a_polygon_follows_pixel_edges_and_one_ring_holds_every_piece(found):
     assert np.array_equal(rasterised([outlines.one_ring(split) + 0.5], split.picture.size), split.mask)
 
 
-@pytest.mark.parametrize("kind", ["yolo", "yolo-seg"])
-def test_supervision_reads_our_yolo(found, photo, tmp_path, kind):
+@pytest.mark.parametrize("kind", ["yolo", "yolo-seg", "yolo-obb", "coco"])
+def test_supervision_reads_our_data_sets(found, tmp_path, kind):
+    found = found.rename(0, "é: 🥤 #1").rename(1, "no")
     found.export(kind, tmp_path)
-    data = supervision.DetectionDataset.from_yolo(
-        str(photo.parent), str(tmp_path), str(tmp_path / "data.yaml")
-    )
-    [(_, _, read)], ours = list(data), found.to_supervision()
-    assert data.classes == found.names
+    if kind == "coco":
+        data = supervision.DetectionDataset.from_coco(str(tmp_path), str(tmp_path / "train.json"))
+    else:
+        places = (str(tmp_path / name) for name in ("images/train", "labels/train", "data.yaml"))
+        data = supervision.DetectionDataset.from_yolo(*places, is_obb=kind == "yolo-obb")
+    [(_, pixels, read)], ours = list(data), found.to_supervision()
+    assert (data.classes, pixels.shape) == (found.names, (540, 720, 3))
     assert np.array_equal(read.class_id, ours.class_id)
-    assert read.xyxy == pytest.approx(ours.xyxy, abs=1.5)
-    assert read.mask is None if kind == "yolo" else min(map(iou, read.mask, ours.mask)) > 0.96
+    assert read.xyxy == pytest.approx(ours.xyxy, abs=20 if kind == "yolo-obb" else 1.5)
+    assert kind != "yolo-seg" or min(map(iou, read.mask, ours.mask)) > 0.96
+
+
+def test_namesakes_pair_up_and_a_scene_stays_on_one_side(tmp_path):
+    paths = []
+    for k in range(5):
+        (tmp_path / str(k)).mkdir()
+        Image.new("CMYK" if k else "RGB", (30 + k, 20)).save(path := tmp_path / str(k) / "a.b.jpg")
+        paths.append(path)
+    replace(objnet.discover(paths), scenes=((0, 1), (2, 3), (3, 4))).export("yolo", tmp_path / "set")
+    sides = {side: sorted((tmp_path / "set/images" / side).iterdir()) for side in ("train", "val")}
+    assert sorted(sorted(Image.open(path).width for path in own) for own in sides.values()) == [
+        [30, 31],
+        [32, 33, 34],
+    ]
+    assert all(
+        (tmp_path / "set/labels" / side / f"{path.stem}.txt").exists()
+        for side in sides
+        for path in sides[side]
+    )
+    assert list((tmp_path / "set").rglob("*.json")) == []
 
 
 def test_an_empty_result_exports_everywhere(tmp_path):
     empty = objnet.discover(np.zeros((9, 9)))
     assert empty.to_supervision().xyxy.shape == (0, 4)
-    kinds = ["coco", "yolo", "labelme", "csv", "labels", "cutouts"]
-    assert [len(empty.export(kind, tmp_path)) for kind in kinds] == [1, 2, 1, 1, 1, 0]
+    kinds = ["coco", "yolo", "labelme", "csv", "counts", "labels", "cutouts"]
+    assert [len(empty.export(kind, tmp_path / kind)) for kind in kinds] == [4, 3, 1, 1, 1, 1, 0]
+
+
+def test_labelme_embeds_a_photo_that_it_would_show_otherwise(scene, tmp_path):
+    Image.fromarray(scene.pictures[0]).convert("CMYK").save(tmp_path / "a.jpg")
+    [path] = objnet.discover(tmp_path / "a.jpg").export("labelme", tmp_path / "out")
+    document = json.loads(path.read_text())
+    assert (labelme.decoded(document["imageData"]).mode, len(document["shapes"])) == ("RGB", 5)
 
 
 def test_labelme_names_its_photo_and_groups_its_shapes(found, photo, tmp_path):

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 import objnet_rs as objnet
-from helpers import command, stage
+from helpers import command, on_table, stage
 from objnet_rs import scenes
 from objnet_rs.pictures import canvas
 
@@ -90,3 +90,24 @@ def test_several_files_are_spread_together_and_keep_their_flags(shelf, tmp_path)
             list("aabb"),
             {name: True},
         )
+
+
+def test_a_loose_box_names_its_set_and_a_second_command_adds_to_the_first(tmp_path):
+    scene = on_table([(scenes.plain("tablet"), 40, 6), (scenes.design(1), 150, 1)])
+    Image.fromarray(scene.pictures[0]).save(tmp_path / "a.png")
+    Image.fromarray(np.roll(scene.pictures[0], 7, axis=1)).save(tmp_path / "b.png")
+    objnet.discover(tmp_path / "a.png").add(objnet.discover(tmp_path / "b.png"), to=0).save(tmp_path / "out")
+    for name, margin in [(0, 25), (1, 2), (0, 20)]:
+        x, y, width, height = cv2.boundingRect(
+            np.uint8(scene.labels[0] == [c.name for c in scene.copies].index(name))
+        )
+        corners = [[x - margin, y - margin], [x + width + margin, y + height + margin]]
+        shapes = [{"label": ["pill", "pack"][name], "points": corners, "shape_type": "rectangle"}]
+        (tmp_path / "a.json").write_text(json.dumps({"imagePath": "a.png", "shapes": shapes}))
+        command("label", "out", "a.json", cwd=tmp_path, check=True)
+    shapes = json.loads((tmp_path / "out/labelled/b.json").read_text())["shapes"]
+    assert sorted(each["label"] for each in shapes) == ["pack"] + ["pill"] * 6
+    assert [each["name"] for each in objnet.load(tmp_path / "out").to_coco()["categories"]] == [
+        "pill",
+        "pack",
+    ]

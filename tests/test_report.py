@@ -63,3 +63,14 @@ def test_500_instances_work_and_names_stay_text(found, show):
 
 def test_a_notebook_shows_a_picture(found):
     assert found._repr_png_().startswith(b"\x89PNG")
+
+
+def test_the_counts_follow_the_filter_and_a_photo_zooms(found, show):
+    network = found.networks[0]
+    doubtful = (replace(network.instances[0], score=0.1), *network.instances[1:])
+    page = show(replace(found, networks=(replace(network, instances=doubtful),)))
+    page.locator("#least").fill("0.5")
+    assert page.locator("#cell0-0").inner_text() == str(len(doubtful) - 1)
+    assert page.locator("svg text:visible").all_text_contents() == ["1"] * (len(doubtful) - 1)
+    page.locator("svg").dblclick()
+    assert page.locator("svg").get_attribute("viewBox").split()[2] == "180"

@@ -15,6 +15,7 @@ from .base.errors import InputError, ObjnetError, OutputError, PictureError, Res
 if TYPE_CHECKING:
     from . import energy, geometry, linkage
     from .copies.comparison import Comparison
+    from .copies.gap import Gap
     from .copies.instance import Instance, Link
     from .copies.rejection import Rejection
     from .discovery.batches import Outcome, discover_each
@@ -37,6 +38,7 @@ __all__ = [
     "Discovery",
     "Evaluation",
     "Flow",
+    "Gap",
     "InputError",
     "Instance",
     "Link",
@@ -75,6 +77,7 @@ __all__ = [
 # Names load on first use, so that `objnet --help` waits for neither NumPy nor OpenCV.
 _MODULES = {
     "copies.comparison": ["Comparison"],
+    "copies.gap": ["Gap"],
     "copies.instance": ["Instance", "Link"],
     "copies.rejection": ["Rejection"],
     "discovery.batches": ["Outcome", "discover_each"],

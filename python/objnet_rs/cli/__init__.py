@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ..base.errors import ObjnetError
-from . import discovering, pairs, using
+from . import comparing, discovering, pairs, using
 
 app = typer.Typer(
     help="Find, cut out and map every set of identical objects in photos.",
@@ -26,7 +26,8 @@ for command in (
     pairs.match,
     pairs.flow,
     using.label,
-    using.compare,
+    using.review,
+    comparing.compare,
     using.export,
 ):
     app.command()(command)
@@ -51,7 +52,7 @@ def _options(
 
 
 def main() -> None:
-    """Exits with 0, or 2 for bad input or usage, or 130 for Ctrl-C."""
+    """Exits with 0; 1 for a failed inspection; 2 for bad input or usage; or 130 for Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.filterwarnings("ignore", module="PIL")  # Of tags that we never read.

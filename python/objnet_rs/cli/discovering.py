@@ -83,6 +83,7 @@ def discover(
         from ..base import clusters, outputs
         from ..discovery import discovering
         from ..formats import saving
+        from ..results import rerun
 
         outputs.check(output, [] if each else [saving.RESULT, saving.REPORT], photos)
         options: dict[str, Any] = {
@@ -103,21 +104,27 @@ def discover(
                 return _each(photos, output, options, explain)
             found = discovering.discover(photos, cache=output / ".cache", **options)
         progress("write")
-        saving.save(found, output, drawn=True)
+        found = rerun.save_over(found, output)
     _show(found, output, as_json, explain)
 
 
 def find(
     photos: Photos,
     objects: Annotated[
-        list[str],
+        list[str] | None,
         Option(
             "--object",
             metavar="NAME=VIEW",
             help="A view: PATH, PATH@X,Y,W,H, PATH@X,Y or PATH@MASK. Repeat it for more.",
         ),
-    ],
-    output: Output = DEFAULT_OUTPUT,
+    ] = None,
+    catalogue: Annotated[
+        Path | None, Option(metavar="RESULT", help="Find the sets of a saved result.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="DIR", help="By default out, or counted with --catalogue."),
+    ] = None,
     region: Region = None,
     ignore: Ignore = None,
     strictness: Strictness = 0.5,
@@ -130,20 +137,22 @@ def find(
     as_json: AsJson = False,
     timings: Timings = False,
 ) -> None:
-    """Find every copy of objects that you name."""
+    """Find every copy of objects that you name, or of the sets in a catalogue."""
     from . import terminal
 
     with terminal.stages(timings, threads) as progress:
-        from ..base import outputs
+        from ..base import outputs, places
         from ..discovery import finding
         from ..formats import saving
+        from ..results import loading, rerun
 
+        if (catalogue is None) == (not objects):
+            raise InputError("give either --object NAME=VIEW or --catalogue RESULT")
+        output = output or (DEFAULT_OUTPUT if catalogue is None else Path("counted"))
+        if catalogue and places.real(catalogue) in (places.real(output), places.real(output / saving.RESULT)):
+            raise InputError(f"{output} is the catalogue; choose another folder with -o")
         outputs.check(output, [saving.RESULT, saving.REPORT], photos)
-        views: dict[str, list[View | str]] = {}
-        for name, _, view in (entry.partition("=") for entry in objects):
-            if not name or not view:
-                raise InputError("--object takes NAME=VIEW, such as cola=front.jpg")
-            views.setdefault(name, []).append(_view(view))
+        views = _views(objects or [])
         options: dict[str, Any] = {
             "strictness": strictness,
             "mirrored": mirrored,
@@ -152,7 +161,7 @@ def find(
             "seed": seed,
         }
         found = finding.find(
-            views,
+            views if catalogue is None else loading.load_batch(catalogue),
             photos,
             region=_areas(region),
             ignore=_areas(ignore),
@@ -162,7 +171,7 @@ def find(
         )
         progress("write")
         inputs = [getattr(view, "image", view) for own in views.values() for view in own]
-        saving.save(found, output, drawn=True, inputs=inputs)
+        found = rerun.save_over(found, output, inputs)
     _show(found, output, as_json)
 
 
@@ -226,6 +235,15 @@ def _areas(texts: list[str] | None) -> "Areas":
     if not texts:
         return None
     return [_area(text) for text in texts]
+
+
+def _views(objects: list[str]) -> "dict[str, list[View | str]]":
+    views: dict[str, list[View | str]] = {}
+    for name, _, view in (entry.partition("=") for entry in objects):
+        if not name or not view:
+            raise InputError("--object takes NAME=VIEW, such as cola=front.jpg")
+        views.setdefault(name, []).append(_view(view))
+    return views
 
 
 def _view(text: str) -> "View | str":

@@ -37,4 +37,13 @@ Threads = Annotated[int | None, Option(help="How many cores to use; all by defau
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of the table.")]
 Timings = Annotated[bool, Option("--timings", help="Show where the time went.")]
 
+Folder = Annotated[
+    Path | None, Option("--output", "-o", metavar="DIR", help="By default, a folder inside RESULT.")
+]
+
 DEFAULT_OUTPUT = Path("out")
+
+
+def inside(result: Path, name: str = "") -> Path:
+    """A place in a result's folder, though the result was named by its file."""
+    return (result if result.is_dir() else result.parent) / name

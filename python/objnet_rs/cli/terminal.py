@@ -65,6 +65,7 @@ def summary(found: "Discovery", explain: bool = False) -> dict[str, Any]:
             "name": name,
             "score": round(network.score, 3),
             "count": len(network.instances),
+            "gaps": [asdict(each) for each in network.gaps],
             "instances": [
                 {"image": each.image, "box": each.box, "mirrored": each.mirrored, "basis": each.basis}
                 for each in network.instances
@@ -88,12 +89,13 @@ def print_sets(found: "Discovery") -> None:
             len(network.instances),
             len({each.image for each in network.instances}),
             sum(each.mirrored for each in network.instances),
+            len(network.gaps),
             network.score,
         )
         for number, (name, network) in enumerate(zip(found.names, found.networks, strict=True))
     ]
     if rows:
-        print_table(["Set", "Copies", "Pictures", "Mirrored", "Score"], rows)
+        print_table(["Set", "Copies", "Pictures", "Mirrored", "Gaps", "Score"], rows)
         if found.reason:
             Console().print(plain(f"No other copy: {found.reason}."), soft_wrap=True)
     else:

@@ -1,6 +1,7 @@
-"""The commands on a saved result: label, compare, export and eval."""
+"""The commands on a saved result: label, review, export and eval."""
 
 import math
+import threading
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,11 +9,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from ..base.errors import InputError
-from .options import AsJson, MovedPhotos, Result
-
-Folder = Annotated[
-    Path | None, Option("--output", "-o", metavar="DIR", help="By default, a folder inside RESULT.")
-]
+from .options import AsJson, Folder, MovedPhotos, Result, inside
 
 
 def label(
@@ -22,59 +19,53 @@ def label(
     photos: MovedPhotos = None,
 ) -> None:
     """Spread one copy's LabelMe shapes to every copy in every photo."""
+    from ..base import manifest, outputs
+    from ..discovery import labelling
     from ..formats import labelme, saving
-    from ..results import labelling, loading
-    from . import terminal
-
-    found, folder = loading.load(result, images=photos), output or _inside(result, "labelled")
-    documents = [labelme.read(path) for path in dict.fromkeys(labels)]
-    shapes, strays = labelling.spread(found, documents)
-    files = labelme.files(found.pictures, shapes, folder, labelling.flags(found, documents))
-    saving.write_about(found, folder, "label", files, labels)
-    for name in strays:
-        terminal.say(f"The shape {name!r} lies on no copy, and is kept only where it was drawn.")
-    terminal.say(f"Wrote {sum(map(len, shapes))} shapes to {folder}.")
-
-
-def compare(
-    result: Result, output: Folder = None, photos: MovedPhotos = None, as_json: AsJson = False
-) -> None:
-    """Rank the copies of each set by how they differ from the rest."""
-    from ..formats import saving
-    from ..pictures import canvas
     from ..results import loading
     from . import terminal
 
-    found, folder = loading.load(result, images=photos), output or _inside(result, "compared")
-    rows, files = [], []
-    for number, (name, network) in enumerate(zip(found.names, found.networks, strict=True), 1):
-        comparison = network.compare()
-        files.append((f"set{number}.jpg", canvas.encode(comparison.draw(), ".jpg")))
-        for copy in comparison.ranking:
-            x, y = comparison.peaks[copy].round().astype(int).tolist()
-            where = {
-                "set": name,
-                "copy": copy + 1,
-                "file": network.instances[copy].picture.path,
-                "x": x,
-                "y": y,
-            }
-            rows.append({**where, "score": round(float(comparison.scores[copy]), 2)})
-    saving.write_about(found, folder, "compare", files)
-    if as_json:
-        terminal.print_json(rows)
-    elif rows:
-        ranked = sorted((list(row.values()) for row in rows), key=lambda row: -float(str(row[-1])))
-        terminal.print_table(["Set", "Copy", "File", "x", "y", "Difference"], ranked)
-    if any(len(network.instances) == 2 for network in found.networks):
-        terminal.say("A set of two shows where they differ, but not which is the odd one.")
-    terminal.say(f"{folder} has a picture for each set." if rows else "The result has no set to compare.")
+    found, folder = loading.load(result, images=photos), output or inside(result, "labelled")
+    labelled = labelling.label(found, [labelme.read(path) for path in dict.fromkeys(labels)])
+    earlier = [folder / name for name, entry in manifest.read(folder).items() if entry.job == "label"]
+    labelled = labelling.with_earlier(labelled, [labelme.read(path) for path in earlier if path.exists()])
+    files = labelme.files(labelled.found.pictures, labelled.shapes, folder, labelled.flags)
+    outputs.write(folder, "label", files, [*labels, *(each.source for each in found.pictures)])
+    if labelled.found is not found:
+        saving.save(labelled.found, inside(result))
+    for name in labelled.strays:
+        terminal.say(f"The shape {name!r} lies on no copy, and is kept only where it was drawn.")
+    terminal.say(f"Wrote {sum(map(len, labelled.shapes))} shapes to {folder}.")
+
+
+def review(
+    result: Result,
+    photos: MovedPhotos = None,
+    port: Annotated[int, Option(min=0, max=65535, help="By default, any that is free.")] = 0,
+    browser: Annotated[bool, Option(help="Whether to open the page.")] = True,
+) -> None:
+    """Name and correct the sets in a browser."""
+    import webbrowser
+
+    from ..review import server
+    from ..review.session import Session
+    from . import terminal
+
+    def announce(address: str) -> None:
+        print(address, flush=True)
+        terminal.say("Open that address. Each edit is saved at once; Ctrl-C ends the review.")
+        if browser:
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+
+    server.serve(Session(inside(result), photos), port, announce)
 
 
 def export(
     result: Result,
     format: Annotated[
-        Literal["coco", "yolo", "yolo-seg", "labelme", "csv", "labels", "cutouts", "flo"],
+        Literal[
+            "coco", "yolo", "yolo-seg", "yolo-obb", "labelme", "csv", "counts", "labels", "cutouts", "flo"
+        ],
         Option("--format", "-f"),
     ],
     output: Folder = None,
@@ -83,12 +74,12 @@ def export(
     ] = (1, 1, 2),
     photos: MovedPhotos = None,
 ) -> None:
-    """Write a result in another tool's format."""
+    """Write a result, or a whole --each batch, in another tool's format."""
     from ..formats import exports, saving
     from ..results import loading
     from . import terminal
 
-    found, folder = loading.load(result, images=photos), output or _inside(result, format)
+    found, folder = loading.load_batch(result, images=photos), output or inside(result, format)
     if format == "flo":
         number, source, target = pair
         if (
@@ -125,7 +116,3 @@ def evaluate(
         terminal.print_json({name: None if math.isnan(value) else value for name, value in scores.items()})
     else:
         terminal.print_table(list(scores), [list(scores.values())])
-
-
-def _inside(result: Path, name: str) -> Path:
-    return (result if result.is_dir() else result.parent) / name

@@ -2,7 +2,8 @@
 
 Each copy is brought to the light of the consensus, which is the median of them all. Its difference
 at a pixel is the distance to the range of colours that the consensus has nearby, so that a slight
-misalignment or blur counts for nothing, in units of what the other copies show there.
+misalignment or blur counts for nothing, in units of what the other copies show there. All is then
+divided by the set's own spread, so that 1 parts ordinary from odd on shiny bottles as on flat print.
 """
 
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ from itertools import groupby
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import Floats
+from ..base.arrays import Doubles, Floats, Mask
 from ..base.errors import InputError
 from ..base.opencv import cv2
 from ..base.records import Record
@@ -34,6 +35,9 @@ RIM = 2.5
 NOISE_LEVELS = 4.0
 #: Differences are pooled over this share of the frame's size: a little less than a small defect.
 POOLING = 0.02
+#: A copy differs beyond this many times its set's median score, plus this many median deviations.
+USUAL_FACTOR = 2.0
+DEVIATIONS = 5.0
 #: The copies that are drawn, and the least difference that is drawn at full heat.
 MAX_DRAWN = 7
 HOTTEST = 4.0
@@ -75,30 +79,67 @@ class Comparison(Record):
         return canvas.captioned(tiles, captions)
 
 
-def compare(instances: Sequence[Instance]) -> Comparison:
-    """Compares every copy with their consensus."""
+def compare(instances: Sequence[Instance], good: Sequence[Instance] = ()) -> Comparison:
+    """Compares every copy with their consensus, or with that of the `good` ones, which share their frame."""
     if len({instance.view for instance in instances}) > 1:
         raise InputError("these copies were found from different views, so they share no frame")
-    frame = Frame(instances, MAX_SIDE)
+    frame, everyone = Frame(good or instances, MAX_SIDE), [*instances, *good]
     resampled = []
-    for picture, own in groupby(instances, lambda instance: instance.picture):
-        pixels = picture.read()
-        resampled += [frame.resample(instance, pixels) for instance in own]
-    copies, masks, spacings = (np.array(column) for column in zip(*resampled, strict=True))
-    inner = np.array(
-        [_shrunk(mask, RIM / min(spacing, 1)) for mask, spacing in zip(masks, spacings, strict=True)]
-    )
-    voters = np.argsort(-inner.sum(axis=(1, 2)), kind="stable")[:MAX_VOTERS]
+    for picture, run in groupby(everyone, lambda instance: instance.picture):
+        pixels, own = picture.read(), list(run)
+        owners = _owners(own)
+        resampled += [
+            (*frame.resample(each, pixels), _unhidden(frame.places(each), owners, k))
+            for k, each in enumerate(own, 1)
+        ]
+    copies, masks, spacings, unhidden = (np.array(column) for column in zip(*resampled, strict=True))
+    rims = RIM / spacings.clip(1e-3, 1)
+    inner = np.array([_shrunk(mask, rim) for mask, rim in zip(masks, rims, strict=True)])
+    first = len(instances) if good else 0
+    voters = first + np.argsort(-inner[first:].sum(axis=(1, 2)), kind="stable")[:MAX_VOTERS]
     consensus = copies[voters[0]].astype(np.float32)
     for _ in range(2):
         consensus = _median(np.array([_relit(copies[k], consensus, inner[k]) for k in voters]), masks[voters])
-    inner &= _shrunk(2 * masks[voters].sum(axis=0) > len(voters), RIM)
-    raw = np.array([_difference(*each, consensus) for each in zip(copies, inner, spacings, strict=True)])
+    # What a copy's mask leaves out is compared too: it is where the copy differs most.
+    usual = 2 * masks[voters].sum(axis=0) > len(voters)
+    compared = [_shrunk(usual & seen, max(rim, RIM)) for seen, rim in zip(unhidden, rims, strict=True)]
+    raw = np.array(
+        [_difference(*each, consensus) for each in zip(copies, inner, compared, spacings, strict=True)]
+    )
     differences = raw / (NOISE_LEVELS + np.median(raw[voters], axis=0))
-    flat = differences.reshape(len(copies), -1)
+    differences = differences[: len(instances)] / np.float32(_spread(differences[voters].max(axis=(1, 2))))
+    copies, masks, flat = (
+        copies[: len(instances)],
+        masks[: len(instances)],
+        differences.reshape(len(instances), -1),
+    )
     peaks = [frame.places(each).reshape(-1, 2)[k] for each, k in zip(instances, flat.argmax(1), strict=True)]
     levels = consensus.clip(0, 255).astype(np.uint8)
     return Comparison(copies, masks, levels, differences, flat.max(axis=1), np.array(peaks, np.float32))
+
+
+def _spread(scores: Floats) -> float:
+    """The score that this set's good copies stay under, and at least 1."""
+    usual = float(np.median(scores))
+    return max(1.0, USUAL_FACTOR * usual + DEVIATIONS * float(np.median(abs(scores - usual))))
+
+
+def _owners(instances: Sequence[Instance]) -> NDArray[np.int32]:
+    """(H, W): the number, from 1, of the copy that has each pixel of their picture."""
+    owners = np.zeros(instances[0].picture.size[::-1], np.int32)
+    for number, each in enumerate(instances, 1):
+        x, y, width, height = each.box
+        owners[y : y + height, x : x + width][each.crop] = number
+    return owners
+
+
+def _unhidden(places: Doubles, owners: NDArray[np.int32], own: int) -> Mask:
+    """Whether each place lies in the picture, and on no other copy."""
+    pixels = np.rint(np.nan_to_num(places, nan=-1)).clip(-1, owners.shape[::-1]).astype(np.intp)
+    inside = pixels.clip(0, np.subtract(owners.shape[::-1], 1))
+    return np.asarray(
+        (pixels == inside).all(axis=2) & np.isin(owners[inside[..., 1], inside[..., 0]], (0, own))
+    )
 
 
 def _shrunk(mask: NDArray[np.bool_], pixels: float) -> NDArray[np.bool_]:
@@ -138,10 +179,12 @@ def _relit(copy: NDArray[np.uint8], reference: Floats, mask: NDArray[np.bool_]) 
 
 
 def _difference(
-    copy: NDArray[np.uint8], inner: NDArray[np.bool_], spacing: float, consensus: Floats
+    copy: NDArray[np.uint8], inner: Mask, compared: Mask, spacing: float, consensus: Floats
 ) -> Floats:
     relit = _relit(copy, consensus, inner)
     reach = np.ones((2 * round(1 / np.clip(spacing, 0.2, 1)) + 1,) * 2, np.uint8)
     excess = np.maximum(relit - cv2.dilate(consensus, reach), cv2.erode(consensus, reach) - relit).clip(0)
-    distance = np.linalg.norm(excess, axis=2) * inner
-    return np.asarray(cv2.GaussianBlur(distance, (0, 0), POOLING * np.sqrt(inner.size)) * inner, np.float32)
+    distance = np.linalg.norm(excess, axis=2) * compared
+    return np.asarray(
+        cv2.GaussianBlur(distance, (0, 0), POOLING * np.sqrt(inner.size)) * compared, np.float32
+    )

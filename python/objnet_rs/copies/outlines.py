@@ -8,6 +8,8 @@ from .instance import Instance
 
 #: The farthest that a simplified outline strays, in pixels.
 TOLERANCE = 0.6
+#: A speck has under this share of the largest piece's area.
+MIN_PIECE = 0.05
 
 
 def rings(instance: Instance, holes: bool = False) -> list[NDArray[np.float64]]:
@@ -25,12 +27,27 @@ def rings(instance: Instance, holes: bool = False) -> list[NDArray[np.float64]]:
     return found
 
 
+def pieces(instance: Instance) -> list[NDArray[np.float64]]:
+    """As `rings`, without the specks that a person would not draw."""
+    found = rings(instance)
+    areas = [cv2.contourArea(ring.astype(np.float32)) for ring in found]
+    return [ring for ring, area in zip(found, areas, strict=True) if area >= MIN_PIECE * max(areas)]
+
+
 def one_ring(instance: Instance) -> NDArray[np.float64]:
     """All the pieces as one polygon, joined by cuts of no width, for formats that take no more."""
-    ring, *others = rings(instance)
+    ring, *others = pieces(instance)
     for other in others:
         here, there = np.unravel_index(
             np.linalg.norm(ring[:, None] - other, axis=2).argmin(), (len(ring), len(other))
         )
         ring = np.concatenate([ring[: here + 1], other[there:], other[: there + 1], ring[here:]])
     return ring
+
+
+def svg_path(instance: Instance) -> str:
+    """Its outline and holes, in pixels from the picture's corner."""
+    return "".join(
+        "M" + " ".join(map(str, (ring + 0.5).astype(int).ravel().tolist())) + "Z"
+        for ring in rings(instance, holes=True)
+    )

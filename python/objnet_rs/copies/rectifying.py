@@ -37,16 +37,21 @@ class Frame:
 
     def resample(self, instance: Instance, pixels: Pixels) -> tuple[Pixels, Mask, float]:
         """The copy's colours and mask on the grid, and its picture's pixels for each node."""
-        x, y, width, height = instance.box
-        places = np.nan_to_num(self.places(instance) - (x, y)).astype(np.float32)
+        whole = np.nan_to_num(self.places(instance))
+        inside = whole.reshape(-1, 2).clip(0, np.subtract(instance.picture.size, 1))
+        (x, y), (right, bottom) = inside.min(axis=0).astype(int), np.ceil(inside.max(axis=0)).astype(int)
+        places = (whole - (x, y)).astype(np.float32)
         spacing = float(np.sqrt(abs(np.linalg.det(_jacobian(places)))))
-        crop = pixels[y : y + height, x : x + width]
+        crop = pixels[y : bottom + 1, x : right + 1]
         if spacing > 1.2:  # Blur first, or fine print would alias.
-            crop = np.asarray(
-                cv2.GaussianBlur(crop, (0, 0), 0.45 * min(spacing, max(width, height))), np.uint8
-            )
+            crop = np.asarray(cv2.GaussianBlur(crop, (0, 0), 0.45 * min(spacing, max(crop.shape))), np.uint8)
         colours = cv2.remap(crop, places, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        mask = cv2.remap(instance.crop.view(np.uint8), places, None, cv2.INTER_NEAREST)
+        mask = cv2.remap(
+            instance.crop.view(np.uint8),
+            (whole - instance.box[:2]).astype(np.float32),
+            None,
+            cv2.INTER_NEAREST,
+        )
         return np.asarray(colours, np.uint8), mask.view(bool), spacing
 
 

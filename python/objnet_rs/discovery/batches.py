@@ -8,16 +8,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
+from typing import get_args
 
-from ..base import checks, places
+from ..base import checks, outputs, places
 from ..base.cache import Cache
 from ..base.errors import InputError, ObjnetError, OutputError, ResultError
 from ..base.runner import Options, Progress, Runner, checked_options, running
 from ..formats import saving
+from ..formats.exports import Format
 from ..pictures.areas import Areas, areas_for
 from ..pictures.pages import Page
 from ..pictures.sources import Sources, list_sources
-from ..results import loading
+from ..results import loading, rerun
 from ..results.discovery import Discovery
 from .parameters import Parameters, Preset, resolve
 from .pipeline import Pipeline
@@ -94,6 +96,8 @@ def _outcomes(
     jobs: list[_Job], output: Path | None, parameters: Parameters, settings: Options
 ) -> Iterator[Outcome]:
     with running(*settings) as runner:
+        if output:  # Exports of the whole batch would go stale.
+            outputs.remove(output, lambda entry: entry.job in get_args(Format))
         cache = Cache(output and output / ".cache", parameters, runner.seed)
         task = partial(_alone, Engine(parameters, runner.seed, runner.workers), cache)
         for index, result in runner.completed("discover", task, jobs, len(jobs), lambda error: error):
@@ -117,8 +121,7 @@ def _alone(engine: Engine, cache: Cache, job: _Job) -> Discovery | ObjnetError:
                 saved := loading.load(job.folder)
             ):
                 return saved
-        found = _discovered(engine, job.file)
-        saving.save(found, job.folder, drawn=True)
+        found = rerun.save_over(_discovered(engine, job.file), job.folder)
         cache.put((saving.fingerprint(found), {}), *key)
     except (InputError, OutputError) as error:
         return error

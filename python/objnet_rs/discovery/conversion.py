@@ -1,11 +1,9 @@
 """The engine's records as public results."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-
-import numpy as np
 
 from .. import _core
+from ..copies.gap import Gap
 from ..copies.instance import Instance, Link
 from ..copies.rejection import Rejection
 from ..pictures.pages import Picture
@@ -22,6 +20,9 @@ def to_network(found: _core.Network, pictures: Sequence[Picture]) -> Network:
         parts=tuple(to_network(part, pictures) for part in found.parts),
         lattice=found.lattice if len(found.lattice) else None,
         score=found.score,
+        gaps=tuple(
+            Gap(image, (x, y, width, height), foreign) for image, (x, y, width, height), foreign in found.gaps
+        ),
     )
 
 
@@ -31,26 +32,6 @@ def to_instance(copy: _core.Instance, image: int, picture: Picture) -> Instance:
     box = (copy.corner[0], copy.corner[1], width, height)
     return Instance(
         image, box, copy.score, copy.mirrored, copy.crop, picture, copy.warp, copy.view, copy.basis
-    )
-
-
-def renumbered(network: Network, numbers: Sequence[int], pictures: Sequence[Picture]) -> Network:
-    """With picture `k` as `numbers[k]` of `pictures`. Instances come by picture, left to right."""
-    moved = [
-        replace(each, image=numbers[each.image], picture=pictures[numbers[each.image]])
-        for each in network.instances
-    ]
-    order = sorted(range(len(moved)), key=lambda k: (moved[k].image, moved[k].box))
-    place = np.argsort(order).tolist()
-    return replace(
-        network,
-        instances=tuple(
-            replace(moved[k], mirrored=moved[k].mirrored != moved[order[0]].mirrored) for k in order
-        ),
-        links=tuple(
-            replace(link, source=place[link.source], target=place[link.target]) for link in network.links
-        ),
-        parts=tuple(renumbered(part, numbers, pictures) for part in network.parts),
     )
 
 

@@ -13,15 +13,18 @@ from ..base import checks
 from ..base.cache import Cache
 from ..base.errors import InputError
 from ..base.runner import Progress, Runner, running
+from ..copies import overlaps, samples
 from ..copies.instance import Instance
 from ..pictures.areas import Area, Areas, as_area
 from ..pictures.pages import Page, Picture, list_pages, one_page
 from ..pictures.sources import Source, Sources
+from ..results import editing
 from ..results.discovery import Discovery
 from ..results.network import Network
 from .conversion import to_instance
 from .parameters import PRESETS, Parameters, Preset, resolve
 from .pipeline import Pipeline
+from .shortlist import Shortlist
 from .stages import Engine, KnownFeatures, Prepared
 
 #: With fewer features than this, a view is also looked for by its outline in other pictures.
@@ -32,7 +35,7 @@ MAX_PLAIN_FEATURES = 60
 class View:
     """An object in a picture: its mask, its box (x, y, width, height), or a point (x, y) on it."""
 
-    image: Source
+    image: Source | Picture
     area: Area | tuple[float, float] | None = None
 
 
@@ -49,8 +52,8 @@ class _Example:
 
 
 def find(
-    models: Mapping[str, View | Source | Sequence[View | Source]],
-    scenes: Sources,
+    models: Mapping[str, View | Source | Sequence[View | Source]] | Discovery,
+    scenes: Sources | Picture | Sequence[Picture],
     *,
     region: Areas = None,
     ignore: Areas = None,
@@ -67,25 +70,29 @@ def find(
 
     Args:
         models: For each name, one view or several: pictures (their alpha is a mask), folders of
-            them, or `View`s.
-        scenes: Where to look, as `discover` takes them. The other options are also `discover`'s.
+            them, or `View`s. Or an earlier result, as a catalogue of its sets.
+        scenes: Where to look, as `discover` takes them, or a result's `pictures`.
+             The other options are also `discover`'s.
 
     Returns:
         A named network for each object that was found; its `pictures` are the scenes. An example that
-        lies in a scene is an instance too, with the basis "user".
+        lies in a scene is an instance too, with the basis "user". With a catalogue, whatever else repeats
+        follows as "unknown 1" and so on.
     """
     parameters, pages = (
         resolve(preset, strictness, mirrored, colour, deep),
         list_pages(scenes, region, ignore),
     )
-    names, objects, view_pages = _views(models)
+    names, objects, view_pages = _views(_catalogue(models) if isinstance(models, Discovery) else models)
     with running(seed, threads, progress) as runner:
         engine, known = Engine(parameters, runner.seed, runner.workers), KnownFeatures()
         outlined = [
             _pointed_at(page, engine, runner) if _is_point(page.region) else page for page in view_pages
         ]
         views = runner.map("prepare", partial(engine.prepare, known=known, is_view=True), outlined)
-        searched = runner.map("find", partial(_search, engine, views, objects, known), pages)
+        listed = Shortlist(views, [len(view.regions) < MAX_PLAIN_FEATURES for view in views])
+        searched = runner.map("find", partial(_search, engine, views, objects, listed, known), pages)
+        repeats = _discovered(pages, engine, runner).networks if isinstance(models, Discovery) else ()
     pictures = [picture for picture, *_ in searched]
     first_with = {key: image for image, (_, key, _) in reversed(list(enumerate(searched)))}
     found: list[list[Instance]] = [[] for _ in names]
@@ -95,7 +102,46 @@ def find(
             found[objects[view]].append(replace(to_instance(copy, image, pictures[image]), view=number))
     networks = [_network(name, instances) for name, instances in zip(names, found, strict=True) if instances]
     networks.sort(key=lambda network: -network.score)
+    networks += _unknown(repeats, networks)
     return Discovery(tuple(pictures), tuple(networks), (), _why_nothing(networks, engine.advice))
+
+
+def _catalogue(found: Discovery) -> dict[str, list[View]]:
+    """The views of each set, from its saved samples or else its photos."""
+    if not found.networks:
+        raise InputError("the catalogue has no set")
+    made = samples.of_sets([() if each.samples else each.instances for each in found.networks])
+    views: dict[str, list[View]] = {}
+    for name, network, new in zip(found.names, found.networks, made, strict=True):
+        if not network.samples and not new:
+            network.instances[0].picture.read()  # It says what became of the photo.
+        views.setdefault(name, []).extend(View(*samples.opened(each)) for each in network.samples or new)
+    return views
+
+
+def _discovered(pages: Sequence[Page], engine: Engine, runner: Runner) -> Discovery:
+    """What `discover` finds under the same switches."""
+    switches = {
+        name: getattr(engine.parameters, name) for name in ("colour", "deep", "mask_model", "feature_model")
+    }
+    return Pipeline(
+        replace(engine, parameters=replace(PRESETS["default"], **switches)), runner, Cache(None)
+    ).run(pages)
+
+
+def _unknown(repeats: Sequence[Network], known: Sequence[Network]) -> list[Network]:
+    """Those of `repeats` that lie mostly on no known copy."""
+    taken = [each for network in known for each in network.instances]
+    unknown: list[Network] = []
+    for network in repeats:
+        left = overlaps.giving_way(network.instances, taken)
+        free = [k for k, each in enumerate(left) if each is not None]
+        if len(free) >= max(2, len(left) / 2):
+            trimmed = tuple(new or old for new, old in zip(left, network.instances, strict=True))
+            unknown.append(
+                editing.only(replace(network, instances=trimmed, name=f"unknown {len(unknown) + 1}"), free)
+            )
+    return unknown
 
 
 def _why_nothing(networks: list[Network], advice: str) -> str | None:
@@ -117,17 +163,7 @@ def _pointed_at(page: Page, engine: Engine, runner: Runner) -> Page:
     picture = loaded.picture
     if not ((point >= -0.5) & (point <= np.subtract(picture.size, 0.5))).all():
         raise InputError(f"the point {page.region} lies outside a picture of size {picture.size}")
-    discovering = replace(
-        engine,
-        parameters=replace(
-            PRESETS["default"],
-            **{
-                name: getattr(engine.parameters, name)
-                for name in ("colour", "deep", "mask_model", "feature_model")
-            },
-        ),
-    )
-    found = Pipeline(discovering, runner, Cache(None)).run([whole])
+    found = _discovered([whole], engine, runner)
     for _, _, instance in found.instances_in(0):
         if instance.contains([point])[0]:
             return replace(page, region=instance.mask)
@@ -163,15 +199,26 @@ def _views(
 
 
 def _search(
-    engine: Engine, views: list[Prepared], objects: list[int], known: KnownFeatures, page: Page
+    engine: Engine,
+    views: list[Prepared],
+    objects: list[int],
+    listed: Shortlist,
+    known: KnownFeatures,
+    page: Page,
 ) -> tuple[Picture, str, list[tuple[int, _core.Instance]]]:
     """A scene, its key, and each copy in it after the view that found it."""
     scene = engine.prepare(page, known=dict(known))
-    solutions = engine.grow(([*views, scene], [(view, len(views)) for view in range(len(views))]))
-    pyramids = [engine.pyramid(each) for each in [*views, scene]]
-    examples = [_example(view, number, scene) for view, number in zip(views, objects, strict=True)]
+    numbers = listed.of(scene)
+    pictures = [*(views[k] for k in numbers), scene]
+    solutions = engine.grow((pictures, [(view, len(numbers)) for view in range(len(numbers))]))
+    pyramids = [engine.pyramid(each) for each in pictures]
+    examples = [_example(views[k], objects[k], scene) for k in numbers]
     found = _core.find(engine.workers, pyramids, (examples, scene.segments), solutions, engine.parameters)
-    return scene.picture, scene.key, sorted(found, key=lambda sighting: sighting[1].corner)
+    return (
+        scene.picture,
+        scene.key,
+        [(numbers[view], copy) for view, copy in sorted(found, key=lambda each: each[1].corner)],
+    )
 
 
 def _example(view: Prepared, number: int, scene: Prepared) -> _Example:

@@ -98,14 +98,12 @@ PRESETS = {
     # Two photos share few, hard views, so each seed is dearer and growing needs fewer of them.
     "pair": Parameters(
         detectors=("dog", "mser"),
-        coarse_features=False,
         partners=2,
         cluster_seeds=True,
-        seed_distance=0.6,
-        reserve_distance=0.6,
+        seed_distance=0.55,
+        reserve_distance=0.55,
         mirrored=False,
-        min_correlation=0.62,
-        min_evidence=4,
+        min_evidence=9,
     ),
     # As "pair", for known objects: there are fewer ways to match one by chance.
     "views": Parameters(

@@ -15,8 +15,9 @@ from ..base.cache import Cache
 from ..base.runner import Runner
 from ..models.segments import Segments
 from ..pictures.pages import Page, Picture
+from ..results import editing
 from ..results.discovery import Discovery
-from .conversion import renumbered, to_network, to_rejection
+from .conversion import to_network, to_rejection
 from .indexing import choose_pairs
 from .parameters import HANDFUL
 from .stages import Engine, Pair, Prepared
@@ -61,7 +62,9 @@ class Pipeline:
         ]
         return Discovery(
             pictures=pictures,
-            networks=tuple(renumbered(network, order, pictures) for network in networks),
+            networks=tuple(
+                filter(None, (editing.moved(each, dict(enumerate(order)), pictures) for each in networks))
+            ),
             scenes=tuple(sorted({(min(pair), max(pair)) for pair in alike if pair[0] != pair[1]})),
             reason=None
             if networks

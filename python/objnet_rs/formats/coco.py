@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,19 +13,32 @@ from ..copies.instance import Instance
 from ..pictures.pages import Picture
 from .readable import Readable
 
+#: Every edit saves the result, and leaves nearly all its copies as they were.
+_ENCODED: WeakKeyDictionary[Instance, dict[str, Any]] = WeakKeyDictionary()
+
 
 def to_coco(found: Readable) -> dict[str, Any]:
-    """A category for each network and an annotation for each instance, numbered from 1."""
+    """A category for each name and an annotation for each instance, numbered from 1."""
+    names, numbers = classes(found)
     members = [
-        (number, each) for number, network in enumerate(found.networks, 1) for each in network.instances
+        (number + 1, each)
+        for number, network in zip(numbers, found.networks, strict=True)
+        for each in network.instances
     ]
     return {
         "info": {"description": "Sets of identical objects, model-labelled by objnet_rs"},
         "licenses": [],
         "images": images(found.pictures),
-        "categories": [{"id": number, "name": name} for number, name in enumerate(found.names, 1)],
+        "categories": [{"id": number, "name": name} for number, name in enumerate(names, 1)],
         "annotations": [_annotation(number, *member) for number, member in enumerate(members, 1)],
     }
+
+
+def classes(found: Readable) -> tuple[list[str], list[int]]:
+    """The distinct names, and the number among them of each network's."""
+    places: dict[str, int] = {}
+    numbers = [places.setdefault(name, len(places)) for name in found.names]
+    return list(places), numbers
 
 
 def images(pictures: Sequence[Picture]) -> list[dict[str, Any]]:
@@ -59,7 +73,9 @@ def encode(crop: NDArray[np.bool_], corner: Sequence[int], size: Sequence[int]) 
 
 def segmentation(instance: Instance) -> dict[str, Any]:
     """The RLE of an instance's mask."""
-    return encode(instance.crop, instance.box[:2], instance.picture.size)
+    if instance not in _ENCODED:
+        _ENCODED[instance] = encode(instance.crop, instance.box[:2], instance.picture.size)
+    return dict(_ENCODED[instance])
 
 
 def _annotation(number: int, category: int, instance: Instance) -> dict[str, Any]:

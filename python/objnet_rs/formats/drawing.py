@@ -18,6 +18,8 @@ OVERVIEW_SIDE = 900
 OVERVIEW_PICTURES = 4
 #: The share of a set's colour that is mixed into its copies.
 TINT = 0.2
+#: More links than this would bury the photo, so none is drawn.
+MAX_LINES = 6
 
 
 def stems(pictures: Sequence[Picture]) -> list[str]:
@@ -26,15 +28,19 @@ def stems(pictures: Sequence[Picture]) -> list[str]:
 
 
 def draw(found: Readable, image: int, pixels: Pixels | None = None, side: int = canvas.MAX_SIDE) -> Pixels:
-    """One picture with a colour for each set: outlines, numbers, and the links within it."""
+    """One picture with a colour for each set: outlines, numbers, and the links if they are few."""
     sheet, scale = canvas.fitted(found.pictures[image].read() if pixels is None else pixels, side)
     width = max(round(max(sheet.shape) / 600), 1)
     members = found.instances_in(image)
     centres = {(n, copy): _outline(sheet, each, scale, canvas.colour(n), width) for n, copy, each in members}
-    for number in dict.fromkeys(number for number, _ in centres):
-        for link in found.networks[number].links:
-            if (start := centres.get((number, link.source))) and (end := centres.get((number, link.target))):
-                cv2.line(sheet, start, end, canvas.colour(number), max(width // 2, 1), cv2.LINE_AA)
+    lines = [
+        (number, start, end)
+        for number in dict.fromkeys(number for number, _ in centres)
+        for link in found.networks[number].links
+        if (start := centres.get((number, link.source))) and (end := centres.get((number, link.target)))
+    ]
+    for number, start, end in lines if len(lines) <= MAX_LINES else ():
+        cv2.line(sheet, start, end, canvas.colour(number), max(width // 2, 1), cv2.LINE_AA)
     for number, copy, instance in members:
         radius = round(min(7 * width, 0.2 * scale * min(instance.box[2:])))
         _badge(sheet, str(number + 1), centres[number, copy], radius, canvas.colour(number))

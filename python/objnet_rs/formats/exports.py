@@ -1,26 +1,22 @@
 """A result in the formats of other tools."""
 
-import csv
-import io
-import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base import checks
+from ..base import checks, outputs
 from ..base.errors import ObjnetError, OutputError
 from ..copies import outlines
-from ..copies.instance import Instance
 from ..pictures import canvas
-from . import coco, drawing, labelme, saving
+from . import coco, datasets, drawing, labelme, saving, tables
 from .readable import Readable
 
-Format = Literal["coco", "yolo", "yolo-seg", "labelme", "csv", "labels", "cutouts"]
-Files = Iterator[tuple[str, bytes]]
+Format = Literal["coco", "yolo", "yolo-seg", "yolo-obb", "labelme", "csv", "counts", "labels", "cutouts"]
 
 #: What `.flo` readers take for "unknown".
 UNKNOWN_FLOW = 1e10
@@ -29,8 +25,8 @@ UNKNOWN_FLOW = 1e10
 def export(found: Readable, format: Format, folder: str | os.PathLike[str]) -> list[Path]:
     """Writes `found` into `folder`, and returns the files."""
     files = _WRITERS[checks.choice("format", format, _WRITERS)](found, checks.path("folder", folder))
-    # Both kinds of YOLO are one job, so that a folder never mixes boxes and polygons.
-    return saving.write_about(found, folder, format.removesuffix("-seg"), files)
+    # All kinds of YOLO are one job, so that a folder never mixes boxes and polygons.
+    return saving.write_about(found, folder, format.partition("-")[0], files)
 
 
 def to_flo(field: NDArray[np.float32]) -> bytes:
@@ -47,95 +43,30 @@ def to_supervision(found: Readable, image: int) -> Any:
         raise ObjnetError("this needs the supervision package: pip install supervision") from None
     members = found.instances_in(checks.integer("image", image, 0, len(found.pictures) - 1))
     boxes, names = np.array([each.box for *_, each in members], np.float32).reshape(-1, 4), found.names
+    classes = coco.classes(found)[1]
     return supervision.Detections(
         xyxy=np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]),
         mask=np.array([each.mask for *_, each in members]) if members else None,
         confidence=np.array([each.score for *_, each in members], np.float32),
-        class_id=np.array([number for number, *_ in members], int),
+        class_id=np.array([classes[number] for number, *_ in members], int),
         data={"class_name": np.array([names[number] for number, *_ in members], str)},
     )
 
 
-def _coco(found: Readable, _: Path) -> Files:
-    yield "coco.json", json.dumps(coco.to_coco(found)).encode()
-
-
-def _yolo(shape: Callable[[Instance], NDArray[np.float64]]) -> Callable[[Readable, Path], Files]:
-    def line(number: int, instance: Instance) -> str:
-        values = (shape(instance) / instance.picture.size).clip(0, 1)
-        return f"{number} " + " ".join(f"{value:.6f}" for value in values.flat) + "\n"
-
-    def files(found: Readable, _: Path) -> Files:
-        for image, stem in enumerate(drawing.stems(found.pictures)):
-            yield (
-                f"{stem}.txt",
-                "".join(line(number, each) for number, _, each in found.instances_in(image)).encode(),
-            )
-        # JSON is YAML too, and quotes any name safely.
-        yield "data.yaml", f"nc: {len(found.networks)}\nnames: {json.dumps(found.names)}\n".encode()
-
-    return files
-
-
-def _centre_and_size(instance: Instance) -> NDArray[np.float64]:
-    x, y, width, height = instance.box
-    return np.array([[x + width / 2, y + height / 2], [width, height]])
-
-
-def _labelme(found: Readable, folder: Path) -> Files:
+def _labelme(found: Readable, folder: Path) -> outputs.Files:
     names = found.names
     shapes = [
         [
             labelme.shape(names[number], "polygon", ring, group)
             for group, (number, _, instance) in enumerate(found.instances_in(image), 1)
-            for ring in outlines.rings(instance)
+            for ring in outlines.pieces(instance)
         ]
         for image in range(len(found.pictures))
     ]
     return labelme.files(found.pictures, shapes, folder)
 
 
-def _csv(found: Readable, _: Path) -> Files:
-    text, names = io.StringIO(), found.names
-    table, files = csv.writer(text), coco.file_names(found.pictures)
-    table.writerow(
-        [
-            "file",
-            "page",
-            "set",
-            "name",
-            "copy",
-            "label",
-            "x",
-            "y",
-            "width",
-            "height",
-            "area",
-            "score",
-            "mirrored",
-        ]
-    )
-    for image, picture in enumerate(found.pictures):
-        for label, (number, copy, each) in enumerate(found.instances_in(image), 1):
-            where = [
-                _as_text(files[image]),
-                picture.page + 1,
-                number + 1,
-                _as_text(names[number]),
-                copy + 1,
-                label,
-            ]
-            table.writerow([*where, *each.box, each.area, f"{each.score:.3f}", int(each.mirrored)])
-    # Without the byte-order mark, Excel garbles names that are not ASCII.
-    yield "instances.csv", text.getvalue().encode("utf-8-sig", "backslashreplace")
-
-
-def _as_text(cell: str) -> str:
-    """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
-    return f"'{cell}" if cell.lstrip()[:1] in tuple("=+-@") or cell[:1] in ("\t", "\r") else cell
-
-
-def _labels(found: Readable, _: Path) -> Files:
+def _labels(found: Readable, _: Path) -> outputs.Files:
     for image, stem in enumerate(drawing.stems(found.pictures)):
         labels = np.zeros(found.pictures[image].size[::-1], np.uint16)
         if len(members := found.instances_in(image)) > np.iinfo(labels.dtype).max:
@@ -146,7 +77,7 @@ def _labels(found: Readable, _: Path) -> Files:
         yield f"{stem}.labels.png", canvas.encode(labels, ".png")
 
 
-def _cutouts(found: Readable, _: Path) -> Files:
+def _cutouts(found: Readable, _: Path) -> outputs.Files:
     for image in (image for image in range(len(found.pictures)) if found.instances_in(image)):
         pixels = found.pictures[image].read()
         for number, copy, instance in found.instances_in(image):
@@ -160,12 +91,14 @@ def _cutouts(found: Readable, _: Path) -> Files:
             )
 
 
-_WRITERS: dict[str, Callable[[Readable, Path], Files]] = {
-    "coco": _coco,
-    "yolo": _yolo(_centre_and_size),
-    "yolo-seg": _yolo(lambda instance: outlines.one_ring(instance) + 0.5),
+_WRITERS: dict[str, Callable[[Readable, Path], outputs.Files]] = {
+    "coco": datasets.coco_set,
+    "yolo": partial(datasets.yolo_set, datasets.centre_and_size),
+    "yolo-seg": partial(datasets.yolo_set, datasets.ring),
+    "yolo-obb": partial(datasets.yolo_set, datasets.turned_box),
     "labelme": _labelme,
-    "csv": _csv,
+    "csv": tables.instances,
+    "counts": tables.counts,
     "labels": _labels,
     "cutouts": _cutouts,
 }

@@ -43,7 +43,9 @@ def files(
     """A file in `folder` for each picture. One that LabelMe could not open by path is embedded."""
     for image, (picture, stem, own) in enumerate(zip(pictures, drawing.stems(pictures), shapes, strict=True)):
         pixels, path = picture.locate()
-        way = places.relative(str(Path(path).absolute()), folder) if path and picture.page == 0 else None
+        way = (
+            places.relative(str(Path(path).absolute()), folder) if path and decoding.is_plain(path) else None
+        )
         path = None if way is None or way.startswith("~/") else way
         document: dict[str, Any] = {
             "version": VERSION,

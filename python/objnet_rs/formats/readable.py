@@ -3,8 +3,12 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..base.arrays import Floats
-from ..copies.instance import Instance, Link
+from ..copies.gap import Gap
+from ..copies.instance import Box, Instance, Link
 from ..copies.rejection import Rejection
 from ..pictures.pages import Picture
 
@@ -24,6 +28,12 @@ class ReadableSet(Protocol):
     def score(self) -> float: ...
     @property
     def name(self) -> str | None: ...
+    @property
+    def gaps(self) -> Sequence[Gap]: ...
+    @property
+    def corrected(self) -> bool: ...
+    @property
+    def samples(self) -> tuple[bytes, ...]: ...
 
 
 class Readable(Protocol):
@@ -41,4 +51,9 @@ class Readable(Protocol):
     def reason(self) -> str | None: ...
     @property
     def rejected(self) -> Sequence[Rejection]: ...
+    @property
+    def removed(self) -> Sequence[tuple[int, Box]]: ...
+    @property
+    def corrected(self) -> bool: ...
+    def counts(self) -> NDArray[np.intp]: ...
     def instances_in(self, image: int) -> list[tuple[int, int, Instance]]: ...

@@ -9,7 +9,6 @@ import numpy as np
 from ..base.arrays import Pixels
 from ..base.opencv import cv2
 from ..copies import outlines
-from ..copies.instance import Instance
 from ..copies.rectifying import Frame
 from ..pictures import canvas
 from .readable import Readable, ReadableSet
@@ -47,7 +46,10 @@ class Report:
                 "name": name + (f", page {picture.page + 1}" if picture.page else ""),
                 "size": picture.size,
                 "uri": _uri(canvas.fitted(pixels, side)[0]),
-                "copies": [(number, copy, _path(each)) for number, copy, each in members],
+                "gaps": [
+                    gap for network in self._found.networks for gap in network.gaps if gap.image == image
+                ],
+                "copies": [(number, copy, outlines.svg_path(each), each) for number, copy, each in members],
             }
         )
 
@@ -64,7 +66,13 @@ class Report:
         pages = jinja2.Environment(
             loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
         )
-        values = {"found": found, "photos": self._photos, "sets": sets, "maps": maps}
+        values = {
+            "found": found,
+            "photos": self._photos,
+            "sets": sets,
+            "maps": maps,
+            "counts": found.counts().tolist(),
+        }
         return pages.get_template("report.html").render(values, grid=GRID, columns=SHEET_COLUMNS)
 
 
@@ -85,13 +93,6 @@ def _frames(network: ReadableSet) -> dict[int, Frame]:
 
 def _uri(pixels: Pixels) -> str:
     return "data:image/jpeg;base64," + base64.b64encode(canvas.encode(pixels, ".jpg")).decode()
-
-
-def _path(instance: Instance) -> str:
-    rings = outlines.rings(instance, holes=True)
-    return "".join(
-        "M" + " ".join(map(str, (ring + 0.5).astype(int).ravel().tolist())) + "Z" for ring in rings
-    )
 
 
 def _set(number: int, name: str, network: ReadableSet, tiles: dict[int, Pixels]) -> dict[str, Any]:

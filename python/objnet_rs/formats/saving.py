@@ -9,14 +9,15 @@ from contextlib import suppress
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base import checks, manifest, outputs, places
+from ..base import checks, documents, manifest, outputs, places
 from ..base.errors import PictureError
 from ..base.manifest import Manifest
+from ..copies import samples
 from ..pictures import canvas
 from ..pictures.pages import digest_of
 from . import coco, drawing
@@ -29,41 +30,72 @@ RESULT = "result.json"
 REPORT = "report.html"
 DRAWING = ".sets.jpg"
 JOB = "result"
+ARCHIVE = "corrected"
 _Arrays = dict[str, list[NDArray[Any]]]
 _TYPES = {"masks": np.uint8, "warps": np.float32, "regions": np.float32}
 
 
 def save(
-    found: Readable, folder: str | os.PathLike[str], *, drawn: bool = False, inputs: Iterable[object] = ()
+    found: Readable,
+    folder: str | os.PathLike[str],
+    *,
+    report: Literal["draw", "refresh", "drop"] = "refresh",
+    inputs: Iterable[object] = (),
+    archive: bool | None = None,
 ) -> None:
-    """Writes the result. Until its last rename, the old one stands.
+    """Writes the result. Until its last rename, the old one stands, and then its exports are removed.
 
-    The report and the drawings are written if the result is to be `drawn`, or if the folder has those of
-    another. Exports of the result that is replaced are removed.
+    Args:
+        report: Whether to draw the report and the drawings; to do so if the folder has those of another
+            result, and the photos can be read; or to remove them.
+        inputs: Further paths that must survive.
+        archive: Whether a corrected result in the folder is first copied to a folder inside it. By default
+            it is, unless `found` is corrected too.
     """
     folder, inputs = checks.path("folder", folder), [*inputs, *_sources(found)]
     result, about = _files(found, folder), fingerprint(found)
     with outputs.holding(folder):
         written = manifest.read(folder)
         before = written[RESULT].about if RESULT in written else about
-        is_shown = manifest.is_ours(folder, REPORT, written)
+        is_shown = report == "refresh" and manifest.is_ours(folder, REPORT, written)
         shown: outputs.Files = ()
-        if drawn:
+        if report == "draw":
             shown = _drawings(found)
-        elif is_shown and before in (about, "") and result[0][0] in written:
+        elif is_shown and (before == about or (not before and _has_masks_of(found, written))):
             shown = _kept_drawings(folder, written)
         elif is_shown:
             with suppress(PictureError):
                 shown = list(_drawings(found))
+        if before != about and (not found.corrected if archive is None else archive):
+            _archive(folder, before)
         outputs.write(folder, JOB, chain(shown, result), inputs, about)
         if before not in (about, ""):
             outputs.remove(folder, lambda entry: entry.about == before and entry.job != JOB, inputs)
 
 
+def _archive(folder: Path, about: str) -> None:
+    """Copies the folder's result to a folder inside it, if it holds corrections."""
+    if not manifest.is_ours(folder, RESULT, manifest.read(folder)):
+        return
+    document = documents.read(folder / RESULT)
+    details = document["objnet"]
+    if not details.get("corrected"):
+        return
+    for picture in details["pictures"]:
+        if picture["location"] and not picture["location"].startswith("~/"):
+            picture["location"] = "../" + picture["location"]
+    files = [
+        (details["arrays"], (folder / details["arrays"]).read_bytes()),
+        (RESULT, json.dumps(document).encode()),
+    ]
+    outputs.write(folder / f"{ARCHIVE}-{about[:8]}", ARCHIVE, files)
+
+
 def discard(folder: Path) -> None:
     """Removes the result in `folder`, with all that describes it."""
     if RESULT in (written := manifest.read(folder)):
-        outputs.remove(folder, lambda entry: entry.about == written[RESULT].about)
+        _archive(folder, written[RESULT].about)
+        outputs.remove(folder, lambda entry: entry.about == written[RESULT].about and entry.job != ARCHIVE)
 
 
 def write_about(
@@ -81,7 +113,9 @@ def fingerprint(found: Readable) -> str:
     """Equal for results that say the same of the same pictures, wherever those lie."""
     networks, flat = _pack(found.networks)
     pictures = [(each.digest, Path(each.path or "").name) for each in found.pictures]
-    return hashlib.sha256(json.dumps([pictures, networks, digest_of(*flat.values())]).encode()).hexdigest()
+    return hashlib.sha256(
+        json.dumps([pictures, networks, found.removed, digest_of(*flat.values())]).encode()
+    ).hexdigest()
 
 
 def _sources(found: Readable) -> list[object]:
@@ -90,6 +124,9 @@ def _sources(found: Readable) -> list[object]:
 
 def _files(found: Readable, folder: Path) -> list[tuple[str, bytes]]:
     networks, flat = _pack(found.networks)
+    made = samples.of_sets([() if each.samples else each.instances for each in found.networks])
+    kept = [network.samples or new for network, new in zip(found.networks, made, strict=True)]
+    flat["samples"] = np.frombuffer(b"".join(chain(*kept)), np.uint8)
     buffer = io.BytesIO()
     np.savez(buffer, allow_pickle=False, **flat)
     name = arrays_name(buffer.getvalue())
@@ -105,6 +142,9 @@ def _files(found: Readable, folder: Path) -> list[tuple[str, bytes]]:
         "arrays": name,
         "pictures": pictures,
         "networks": networks,
+        "samples": [[len(sample) for sample in own] for own in kept],
+        "corrected": found.corrected,
+        "removed": found.removed,
         "scenes": found.scenes,
         "reason": found.reason,
         "rejected": [asdict(each) for each in found.rejected],
@@ -120,6 +160,13 @@ def _drawings(found: Readable) -> Iterator[tuple[str, bytes]]:
         page.add(image, pixels)
         yield stem + DRAWING, canvas.encode(drawing.draw(found, image, pixels), ".jpg")
     yield REPORT, page.render().encode(errors="replace")
+
+
+def _has_masks_of(found: Readable, written: Manifest) -> bool:
+    """0.1.0 kept no fingerprint, so its result is known by its arrays."""
+    buffer = io.BytesIO()
+    np.savez(buffer, allow_pickle=False, **_pack(found.networks)[1])
+    return not found.corrected and arrays_name(buffer.getvalue()) in written
 
 
 def _kept_drawings(folder: Path, written: Manifest) -> Iterator[tuple[str, bytes]]:
@@ -147,6 +194,8 @@ def _describe(network: ReadableSet, arrays: _Arrays) -> dict[str, Any]:
     ]
     return {
         "name": network.name,
+        "corrected": network.corrected,
+        "gaps": [asdict(each) for each in network.gaps],
         "score": network.score,
         "lattice": None if network.lattice is None else network.lattice.tolist(),
         "instances": [

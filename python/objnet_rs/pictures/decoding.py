@@ -86,6 +86,16 @@ def decode(path: str, page: int) -> NDArray[Any]:
         return displayed(image)
 
 
+def is_plain(path: str) -> bool:
+    """Whether a file is an upright 8-bit JPEG or PNG, and named so, which any program reads alike."""
+    with _opened(path) as (_, image):
+        if image is None or image.mode not in ("RGB", "L") or image.has_transparency_data:
+            return False
+        suffixes = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}.get(image.format or "", ())
+        is_deep = image.tile[0].args == "RGB;16B"
+        return Path(path).suffix.lower() in suffixes and not is_deep and _orientation(image) in (None, 1)
+
+
 def is_lossy(path: str) -> bool:
     """Whether a file's format may have changed its levels."""
     with _opened(path) as (_, image):

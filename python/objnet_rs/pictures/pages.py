@@ -2,9 +2,10 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +36,11 @@ class Picture:
     def read(self) -> Pixels:
         """Its pixels again, as (H, W, 3) RGB; `PictureError` if the file has moved or changed."""
         return self.locate()[0]
+
+    def page_to_read(self) -> "Page":
+        """It as an input again."""
+        pixels, path = self.locate()
+        return Page(pixels) if path is None else Page(path, self.page)
 
     def locate(self) -> tuple[Pixels, str | None]:
         """As `read`, with the file that they came from."""
@@ -114,16 +120,22 @@ class Page:
         return os.fspath(given if self.home == Path.cwd() else self.home / given)
 
 
-def list_pages(images: Sources, region: Areas = None, ignore: Areas = None) -> list[Page]:
+def list_pages(
+    images: Sources | Picture | Sequence[Picture], region: Areas = None, ignore: Areas = None
+) -> list[Page]:
     """Every picture in `images`, with folders and multi-page files opened out."""
-    pages = [page for source in list_sources(images) for page in Page(source).all_pages()]
+    given = [images] if isinstance(images, Picture) else images
+    if isinstance(given, list | tuple) and given and all(isinstance(each, Picture) for each in given):
+        pages = [each.page_to_read() for each in given]
+    else:
+        pages = [page for source in list_sources(cast(Sources, given)) for page in Page(source).all_pages()]
     regions, ignored = areas_for("region", region, len(pages)), areas_for("ignore", ignore, len(pages))
     return [replace(p, region=r, ignore=i) for p, r, i in zip(pages, regions, ignored, strict=True)]
 
 
-def one_page(name: str, image: Source) -> Page:
+def one_page(name: str, image: Source | Picture) -> Page:
     """The picture of an argument that takes exactly one."""
-    pages = list_pages([image])
+    pages = list_pages(image if isinstance(image, Picture) else [image])
     if len(pages) > 1:
         raise InputError(f"{image}: {name} must be one picture, and this holds {len(pages)}")
     return pages[0]

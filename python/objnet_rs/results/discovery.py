@@ -2,7 +2,8 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base import checks
+from ..base.errors import InputError
 from ..base.records import Record
-from ..copies.instance import Instance
+from ..copies import overlaps
+from ..copies.instance import Box, Instance
 from ..copies.rejection import Rejection
 from ..formats import coco, drawing, exports, report, saving
 from ..formats.exports import Format
 from ..pictures.pages import Picture
+from . import editing
 from .network import Network
 
 
@@ -34,11 +38,97 @@ class Discovery(Record):
     reason: str | None
     #: The strongest candidates that lost, best first; up to six for each picture.
     rejected: tuple[Rejection, ...] = ()
+    #: The picture and box of each copy that the user removed, so that a rerun does not bring it back.
+    removed: tuple[tuple[int, Box], ...] = ()
+
+    @property
+    def corrected(self) -> bool:
+        """Whether the user has edited it."""
+        return bool(self.removed) or any(network.corrected for network in self.networks)
 
     @property
     def names(self) -> list[str]:
         """Each network's name, or else "set 1", "set 2" and so on."""
         return [network.name or f"set {number}" for number, network in enumerate(self.networks, 1)]
+
+    def counts(self) -> NDArray[np.intp]:
+        """(pictures, networks): the copies of each set in each picture."""
+        images = ([each.image for each in network.instances] for network in self.networks)
+        columns = [np.bincount(own, minlength=len(self.pictures)) for own in images]
+        return np.array(columns, np.intp).reshape(-1, len(self.pictures)).T
+
+    def rename(self, number: int, name: str | None) -> "Discovery":
+        """A new result in which network `number` has that name, or none."""
+        if name is not None and not checks.instance("name", name, str).strip():
+            raise InputError("a name must not be blank")
+        return self._replacing(number, replace(self._network(number), name=name, corrected=True))
+
+    def merge(self, number: int, *others: int) -> "Discovery":
+        """A new result in which the `others` are part of network `number`."""
+        chosen = list(dict.fromkeys(map(self._network, [number, *others])))
+        whole = replace(editing.joined(chosen), corrected=True)
+        kept = (whole if each is chosen[0] else each for each in self.networks if each not in chosen[1:])
+        return replace(self, networks=tuple(kept))
+
+    def split(self, number: int, copies: Iterable[int]) -> "Discovery":
+        """A new result in which those `copies` of network `number` are a last network of their own."""
+        network = replace(self._network(number), corrected=True)
+        leaving, staying = self._parted(network, copies)
+        if not leaving or not staying:
+            raise InputError("a split needs a copy on each side")
+        new = replace(editing.only(network, leaving), name=None, parts=(), gaps=())
+        rest = self._replacing(number, editing.only(network, staying))
+        return replace(rest, networks=(*rest.networks, new))
+
+    def remove(self, number: int, copies: Iterable[int] | None = None) -> "Discovery":
+        """A new result without network `number`, or without just those `copies` of it."""
+        network = replace(self._network(number), corrected=True)
+        leaving, staying = self._parted(network, range(len(network.instances)) if copies is None else copies)
+        rest = self._replacing(number, editing.only(network, staying) if staying else None)
+        removed = overlaps.places_of(network.instances[k] for k in leaving)
+        return replace(
+            rest, removed=(*self.removed, *removed), reason=None if rest.networks else "every set was removed"
+        )
+
+    def add(self, found: "Discovery", *, to: int | None = None) -> "Discovery":
+        """A new result with what `find` or `discover` has `found`, in these pictures or in further ones.
+
+        New copies join network `to`; or the one that has their set's other copies, or its name; or else
+        they are a new network.
+        """
+        checks.instance("found", found, Discovery)
+        if to is not None:
+            self._network(to)
+        pictures = list(self.pictures)
+        places = {picture.digest: k for k, picture in reversed(list(enumerate(pictures)))}
+        for picture in found.pictures:
+            if places.setdefault(picture.digest, len(pictures)) == len(pictures):
+                pictures.append(picture)
+        numbers = {k: places[picture.digest] for k, picture in enumerate(found.pictures)}
+        networks = list(self.networks)
+        for guest in filter(None, (editing.moved(each, numbers, pictures) for each in found.networks)):
+            networks = editing.absorbed(networks, guest, to)
+        return replace(
+            self, pictures=tuple(pictures), networks=tuple(networks), reason=None if networks else self.reason
+        )
+
+    def _network(self, number: int) -> Network:
+        return self.networks[checks.integer("a set's number", number, 0, len(self.networks) - 1)]
+
+    def _replacing(self, number: int, network: Network | None) -> "Discovery":
+        return replace(
+            self, networks=(*self.networks[:number], *filter(None, [network]), *self.networks[number + 1 :])
+        )
+
+    @staticmethod
+    def _parted(network: Network, copies: Iterable[int]) -> tuple[list[int], list[int]]:
+        """Those `copies`, checked, and the rest."""
+        count = len(network.instances)
+        given = copies.tolist() if isinstance(copies, np.ndarray) else copies
+        if not isinstance(given, Iterable):
+            raise InputError(f"copies must be a list of numbers, not {checks.shown(copies)}")
+        chosen = {checks.integer("a copy's number", each, 0, count - 1) for each in given}
+        return sorted(chosen), [k for k in range(count) if k not in chosen]
 
     def to_coco(self) -> dict[str, Any]:
         """A COCO data set: a category for each network, and an RLE mask for each instance."""

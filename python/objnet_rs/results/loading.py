@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from .. import _core
 from ..base import checks, documents, places
 from ..base.errors import ResultError
-from ..copies.instance import Basis, Instance, Link
+from ..copies.gap import Gap
+from ..copies.instance import Basis, Box, Instance, Link
 from ..copies.rejection import Reason, Rejection
 from ..formats.saving import FORMAT_VERSION, RESULT, arrays_name
 from ..pictures.limits import check_size
 from ..pictures.pages import Picture, list_pages
 from ..pictures.sources import Sources
+from . import editing
 from .discovery import Discovery
 from .network import Network
 
@@ -37,7 +39,7 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
         ResultError: The result is missing, damaged, or from a newer release.
     """
     path = checks.path("folder", folder)
-    given = [] if images is None else [page.read().picture for page in list_pages(images)]
+    moved = _by_digest(images)
     with documents.blaming(path, "the result is damaged", ResultError):
         path = path / RESULT if path.is_dir() else path
         if (
@@ -48,18 +50,27 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
             raise ResultError(
                 f"{path.parent} is not a result itself; name one inside it, such as {inner.parent}"
             )
-        return _restore(path, {picture.digest: picture for picture in given})
+        return _restore(path, moved)
 
 
-def _unpack(
-    entries: list[dict[str, Any]], arrays: Mapping[str, NDArray[Any]], pictures: Sequence[Picture]
-) -> list[Network]:
-    """The inverse of `_pack`."""
-    reader = _Reader(dict(arrays), pictures)
-    networks = [reader.network(entry) for entry in entries]
-    if any(len(rest) for rest in reader.arrays.values()):
-        raise ValueError("the arrays do not fit the networks")
-    return networks
+def load_batch(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Discovery:
+    """As `load`; but the folder of a `discover_each` gives all its results as one."""
+    path = checks.path("folder", folder)
+    with documents.blaming(path, "the batch is damaged", ResultError):
+        inner = [] if (path / RESULT).exists() else sorted(path.glob(f"*/{RESULT}"))
+    if not inner:
+        return load(folder, images=images)
+    moved = _by_digest(images)
+    results = []
+    for each in inner:
+        with documents.blaming(each, "the result is damaged", ResultError):
+            results.append(_restore(each, moved))
+    return Discovery(*editing.concatenated([(each.pictures, each.networks) for each in results]), (), None)
+
+
+def _by_digest(images: Sources | None) -> dict[str, Picture]:
+    given = [] if images is None else [page.read().picture for page in list_pages(images)]
+    return {picture.digest: picture for picture in given}
 
 
 def _restore(path: Path, moved: Mapping[str, Picture]) -> Discovery:
@@ -75,19 +86,34 @@ def _restore(path: Path, moved: Mapping[str, Picture]) -> Discovery:
     if arrays_name(content) != details["arrays"]:
         raise ValueError(f"{details['arrays']} has changed")
     pictures = tuple(_pictures(document["images"], details["pictures"], path.parent, moved))
-    networks = tuple(_unpack(details["networks"], np.load(io.BytesIO(content)), pictures))
+    reader = _Reader({"samples": np.zeros(0, np.uint8), **np.load(io.BytesIO(content))}, pictures)
+    networks = tuple(
+        replace(
+            reader.network(entry), samples=tuple(reader.take("samples", size).tobytes() for size in sizes)
+        )
+        for entry, sizes in zip(details["networks"], details["samples"], strict=True)
+    )
+    if any(len(rest) for rest in reader.arrays.values()):
+        raise ValueError("the arrays do not fit the networks")
     images = range(len(pictures))
     scenes = tuple((_one_of(a, images), _one_of(b, images)) for a, b in details["scenes"])
     rejected = tuple(_rejection(each, len(pictures)) for each in details["rejected"])
-    return Discovery(pictures, networks, scenes, _text_or_none(details["reason"]), rejected)
+    removed = tuple((_one_of(image, images), _box(box)) for image, box in details["removed"])
+    return Discovery(pictures, networks, scenes, _text_or_none(details["reason"]), rejected, removed)
 
 
 def _from_version_1(details: dict[str, Any]) -> dict[str, Any]:
-    """Every copy was then found by its print, no loser was kept, and paths were whole."""
+    """Every copy was then found by its print, paths were whole, and no loser, gap or sample was kept."""
 
     def network(entry: dict[str, Any]) -> dict[str, Any]:
         instances = [{**each, "basis": "print"} for each in entry["instances"]]
-        return {**entry, "instances": instances, "parts": [network(part) for part in entry["parts"]]}
+        return {
+            **entry,
+            "instances": instances,
+            "gaps": [],
+            "corrected": False,
+            "parts": [network(part) for part in entry["parts"]],
+        }
 
     pictures = [{**each, "shortened": False} for each in details["pictures"]]
     return {
@@ -95,13 +121,20 @@ def _from_version_1(details: dict[str, Any]) -> dict[str, Any]:
         "pictures": pictures,
         "networks": [network(each) for each in details["networks"]],
         "rejected": [],
+        "removed": [],
+        "samples": [[] for _ in details["networks"]],
     }
 
 
 def _rejection(entry: dict[str, Any], pictures: int) -> Rejection:
-    boxes = tuple((int(x), int(y), int(width), int(height)) for x, y, width, height in entry["boxes"])
+    boxes = tuple(map(_box, entry["boxes"]))
     reason = _one_of(entry["reason"], get_args(Reason))
     return Rejection(_one_of(entry["image"], range(pictures)), boxes, _score(entry), reason)
+
+
+def _box(values: Any) -> Box:
+    x, y, width, height = documents.coordinates(values).astype(int).ravel().tolist()
+    return x, y, width, height
 
 
 def _one_of(value: object, allowed: Sequence[_Value]) -> _Value:
@@ -150,15 +183,29 @@ class _Reader:
             None if entry["lattice"] is None else documents.coordinates(entry["lattice"]).astype(np.float32)
         )
         parts = tuple(self.network(each) for each in entry["parts"])
-        return Network(instances, links, parts, lattice, _score(entry), _text_or_none(entry["name"]))
+        images = range(len(self.pictures))
+        gaps = tuple(
+            Gap(_one_of(each["image"], images), _box(each["box"]), bool(each["foreign"]))
+            for each in entry["gaps"]
+        )
+        return Network(
+            instances,
+            links,
+            parts,
+            lattice,
+            _score(entry),
+            _text_or_none(entry["name"]),
+            gaps,
+            bool(entry["corrected"]),
+        )
 
     def _instance(self, entry: dict[str, Any]) -> Instance:
         (x, y, width, height), image = map(int, entry["box"]), range(len(self.pictures)).index(entry["image"])
         picture = self.pictures[image]
         if min(x, y, width - 1, height - 1, picture.size[0] - x - width, picture.size[1] - y - height) < 0:
             raise ValueError("a box lies outside its picture")
-        bits = np.unpackbits(self._take("masks", math.ceil(width * height / 8)), count=width * height)
-        warp = self._take("warps", entry["warp_rows"], 2)
+        bits = np.unpackbits(self.take("masks", math.ceil(width * height / 8)), count=width * height)
+        warp = self.take("warps", entry["warp_rows"], 2)
         _core.Warp(warp)
         crop, box = bits.reshape(height, width).view(bool), (x, y, width, height)
         return Instance(
@@ -175,8 +222,8 @@ class _Reader:
 
     def _link(self, entry: dict[str, Any], instances: int) -> Link:
         source, target = (range(instances).index(entry[end]) for end in ("source", "target"))
-        return Link(source, target, _score(entry), *self._take("regions", 2, entry["matches"], 2, 3))
+        return Link(source, target, _score(entry), *self.take("regions", 2, entry["matches"], 2, 3))
 
-    def _take(self, name: str, *shape: int) -> NDArray[Any]:
+    def take(self, name: str, *shape: int) -> NDArray[Any]:
         taken, self.arrays[name] = np.split(self.arrays[name], [math.prod(shape)])
         return taken.reshape(shape)

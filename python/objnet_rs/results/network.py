@@ -1,6 +1,6 @@
 """One set of identical objects, and the maps between its copies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..base.arrays import Doubles
 from ..base.records import Record
 from ..copies import chains
 from ..copies.comparison import Comparison, compare
+from ..copies.gap import Gap
 from ..copies.instance import Instance, Link
 from ..copies.transfer import carry_box, carry_mask, carry_polygon
 
@@ -29,6 +30,12 @@ class Network(Record):
     #: Roughly the chance that the set is right.
     score: float
     name: str | None = None
+    #: The places of its rows and grids that hold no copy.
+    gaps: tuple[Gap, ...] = ()
+    #: Whether the user has named or changed it. It then survives a rerun.
+    corrected: bool = False
+    #: Cut-outs as PNG files, by which `find` knows it without its photos. Saving makes them.
+    samples: tuple[bytes, ...] = field(default=(), repr=False)
 
     def transfer(self, points: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
         """Carries (N, 2) points on instance `source` to the same places on instance `target`.

@@ -121,6 +121,8 @@ pub struct Network {
     links: Vec<([usize; 2], f32, Py<Matches>)>,
     parts: Vec<Py<Network>>,
     lattice: Py<PyArray2<f32>>,
+    /// Each gap's picture and box, and whether it is foreign.
+    gaps: Vec<(usize, [usize; 4], bool)>,
     score: f32,
 }
 
@@ -142,6 +144,11 @@ impl Network {
             links: network.links.iter().map(link).collect::<PyResult<_>>()?,
             parts: Self::all(py, network.parts)?,
             lattice: write_points(py, &network.lattice).unbind(),
+            gaps: network
+                .gaps
+                .iter()
+                .map(|gap| (gap.picture, whole_box(gap.bounds), gap.is_foreign))
+                .collect(),
             score: network.score,
         };
         Py::new(py, network)

@@ -81,6 +81,7 @@ fn absorb(mut host: Network, guest: Network, same: &[Option<usize>]) -> Network 
     let renumbered =
         |link: Correspondence| Correspondence { instances: link.instances.map(|end| places[end]), ..link };
     host.links.extend(guest.links.into_iter().map(renumbered));
+    host.gaps.extend(guest.gaps);
     host.parts.extend(guest.parts);
     host
 }

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::candidate::Candidate;
 use crate::chain::chained;
+use crate::cut::gaps::Gap;
 use crate::cut::verdict::{LocalSet, Rejection, Verdict};
 use crate::judge::light::colour_distance;
 use crate::judge::template::Template;
@@ -127,7 +128,9 @@ fn network(members: Members, grown: &GrownSets, watch: &Watch) -> Option<Network
     let lattice = members.iter().rev().max_by_key(|member| member.1.instances.len())?.1.lattice.clone();
     let links = members[0].1.grown.and_then(|number| grown.get(&number)).map_or(&[][..], |set| &set.links);
     let (mut instances, mut parts, mut instance_of) = (Vec::new(), Vec::new(), FxHashMap::default());
+    let mut gaps = Vec::new();
     for (picture, set) in members {
+        gaps.extend(set.gaps.into_iter().map(|gap| Gap { picture, ..gap }));
         for (instance, print) in set.instances {
             instance_of.extend(print.map(|print| (print, instances.len())));
             instances.push(Instance { picture, ..instance });
@@ -139,5 +142,5 @@ fn network(members: Members, grown: &GrownSets, watch: &Watch) -> Option<Network
         Some(Correspondence { instances: [head?, tail?], ..link.clone() })
     };
     let (links, parts) = (links.iter().filter_map(renumbered).collect(), networks(parts, grown, watch));
-    (instances.len() >= 2).then_some(Network { instances, links, parts, lattice, score })
+    (instances.len() >= 2).then_some(Network { instances, links, parts, lattice, gaps, score })
 }

@@ -31,6 +31,7 @@ use objnet_watch::Watch;
 use rayon::prelude::*;
 
 pub use candidate::Candidate;
+pub use cut::gaps::Gap;
 pub use cut::mask::Mask;
 pub use cut::verdict::{Rejection, Verdict};
 pub use cut::warp::Warp;
@@ -48,7 +49,7 @@ use survey::Survey;
 /// A cluster with under this share of the best one's evidence needs this many times the usual: most
 /// objects repeat a little of their own print.
 const MINOR_SHARE: f32 = 0.1;
-const MINOR_FACTOR: f32 = 6.0;
+const MINOR_FACTOR: f32 = 3.0;
 
 /// What makes a link reliable, and when links join. The defaults are in Python's `Parameters`.
 #[derive(Clone, Copy, Debug)]

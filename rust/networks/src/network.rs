@@ -5,6 +5,7 @@ use objnet_geometry::Region;
 use objnet_growth::Match;
 
 use crate::candidate::Copy;
+use crate::cut::gaps::Gap;
 use crate::cut::mask::Mask;
 use crate::cut::warp::Warp;
 
@@ -71,6 +72,8 @@ pub struct Network {
     pub parts: Vec<Network>,
     /// None, one or two step vectors.
     pub lattice: Vec<Vec2>,
+    /// The places of its rows and grids that hold no copy.
+    pub gaps: Vec<Gap>,
     /// Roughly the chance that the set is right.
     pub score: f32,
 }

@@ -53,3 +53,43 @@ function mark(event) {
 
 document.addEventListener("pointermove", mark);
 document.addEventListener("pointerdown", mark);
+
+// Zooming and panning move a photo's viewBox.
+const MAX_ZOOM = 32;
+
+function zoom(photo, event, factor) {
+  const [view, whole] = [photo.viewBox.baseVal, photo.querySelector("image").width.baseVal.value];
+  const spot = new DOMPoint(event.clientX, event.clientY).matrixTransform(photo.getScreenCTM().inverse());
+  const scale = Math.min(Math.max(view.width / factor, whole / MAX_ZOOM), whole) / view.width;
+  const [width, height] = [view.width * scale, view.height * scale];
+  const isWhole = width >= whole - 0.01;
+  const [x, y] = isWhole ? [0, 0] : [spot.x - (spot.x - view.x) * scale, spot.y - (spot.y - view.y) * scale];
+  photo.setAttribute("viewBox", [x, y, width, height].join(" "));
+}
+
+for (const photo of photos) {
+  const whole = photo.viewBox.baseVal.width;
+  photo.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    zoom(photo, event, Math.exp(-event.deltaY / 300));
+  });
+  photo.addEventListener("dblclick", (event) => zoom(photo, event, photo.viewBox.baseVal.width < whole ? 0 : 4));
+  photo.addEventListener("pointermove", (event) => {
+    const view = photo.viewBox.baseVal;
+    if (!event.buttons || view.width >= whole) return;
+    const scale = photo.getScreenCTM().a;
+    view.x -= event.movementX / scale;
+    view.y -= event.movementY / scale;
+  });
+}
+
+document.getElementById("least")?.addEventListener("input", ({ target }) => {
+  const counts = {};
+  target.nextElementSibling.value = target.value;
+  for (const copy of document.querySelectorAll("[data-score]")) {
+    const isHidden = copy.classList.toggle("filtered", Number(copy.dataset.score) < Number(target.value));
+    if (copy.dataset.cell) counts[copy.dataset.cell] = (counts[copy.dataset.cell] ?? 0) + !isHidden;
+  }
+  for (const [cell, count] of Object.entries(counts)) document.getElementById(`cell${cell}`).textContent = count;
+});

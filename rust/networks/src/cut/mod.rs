@@ -2,6 +2,8 @@
 
 mod canvas;
 mod evidence;
+pub mod gaps;
+pub mod grid;
 pub mod mask;
 mod mincut;
 pub mod periodicity;

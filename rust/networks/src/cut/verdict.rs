@@ -3,6 +3,7 @@
 use objnet_geometry::{Bounds, SpatialGrid};
 use rayon::prelude::*;
 
+use super::gaps::{Gap, fill_and_find};
 use super::mask::Mask;
 use super::periodicity::lattice;
 use crate::candidate::{Candidate, Copy};
@@ -32,6 +33,7 @@ pub struct LocalSet {
     pub portrait: Portrait,
     pub features: Option<Vec<f32>>,
     pub lattice: Vec<glam::Vec2>,
+    pub gaps: Vec<Gap>,
     pub score: f32,
     pub parts: Vec<LocalSet>,
 }
@@ -57,18 +59,39 @@ pub struct Verdict {
 }
 
 impl Verdict {
-    pub(crate) fn new(chosen: Vec<Chosen>, mut losers: Vec<Loser>, survey: &Survey) -> Self {
+    pub(crate) fn new(mut chosen: Vec<Chosen>, mut losers: Vec<Loser>, survey: &Survey) -> Self {
         losers.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         let rejection = |Loser { set, strength, reason }| {
             let boxes =
                 set.copies.iter().map(|copy: &Copy| copy.bounds.clipped(survey.pyramid.bounds())).collect();
             Rejection { picture: 0, boxes, score: score(strength), reason }
         };
+        let gaps = find_gaps(&mut chosen, survey);
         Self {
-            sets: cut_out(chosen, survey),
+            sets: cut_out(chosen, survey)
+                .into_iter()
+                .zip(gaps)
+                .map(|(set, gaps)| LocalSet { gaps, ..set })
+                .collect(),
             rejected: losers.into_iter().take(MAX_REJECTED).map(rejection).collect(),
         }
     }
+}
+
+/// Those of each set. A set that stands in the gaps of a better one, as empty pockets do, has none.
+fn find_gaps(chosen: &mut [Chosen], survey: &Survey) -> Vec<Vec<Gap>> {
+    let mut found: Vec<Vec<Gap>> = Vec::new();
+    for number in 0..chosen.len() {
+        let (before, [own, after @ ..]) = chosen.split_at_mut(number) else { break };
+        let is_in_gap = |copy: &Copy| found.iter().flatten().any(|gap| gap.bounds.meets(copy.bounds));
+        if 2 * own.set.copies.iter().filter(|copy| is_in_gap(copy)).count() > own.set.copies.len() {
+            found.push(Vec::new());
+            continue;
+        }
+        let taken: Vec<&Copy> = before.iter().chain(&*after).flat_map(|each| &each.set.copies).collect();
+        found.push(fill_and_find(&mut own.set, &taken, survey));
+    }
+    found
 }
 
 fn cut_out(chosen: Vec<Chosen>, survey: &Survey) -> Vec<LocalSet> {
@@ -120,6 +143,7 @@ fn local_set(Chosen { set, strength, parts }: Chosen, masks: Vec<Option<Mask>>, 
         template,
         portrait,
         lattice,
+        gaps: Vec::new(),
         score: score(strength),
         parts,
     }

@@ -3,7 +3,7 @@
 //! | Inner copies on each outer one | The inner set is | So |
 //! |---|---|---|
 //! | One | A piece, such as a label | Its evidence counts for the whole |
-//! | Several, with most of its area or its marks | The unit | The outer set is a group, and no set |
+//! | Several, with most of its area or its marks, or on a grid | The unit | The outer set is a group, and no set |
 //! | Several, among other print or inside a closed outline | A part | It goes to `parts` |
 
 use glam::Vec2;
@@ -28,6 +28,8 @@ const MIN_TILED: f32 = 0.75;
 const SURE: f32 = 0.9;
 /// A grown strip of a lattice has bare ground between its units, but this share of its marks on them.
 const MIN_MARKS: f32 = 0.55;
+/// A grown set is strips of a grid if it has under this share of the closure of the grid's units.
+const STRIP_CLOSURE: f32 = 0.8;
 
 /// For each copy of an outer candidate, the copies of an inner one that lie on it.
 pub struct Nesting<'a> {
@@ -89,12 +91,16 @@ impl Nesting<'_> {
     }
 
     /// Whether each outer copy is no more than several inner ones. `is_matched` says whether the inner
-    /// set alone would account for the matches that grew the outer one.
-    pub fn is_group(&self, is_matched: bool) -> bool {
+    /// set alone would account for the matches that grew the outer one, and `is_on_grid` whether it stands on one.
+    pub fn is_group(&self, is_matched: bool, is_on_grid: bool) -> bool {
         let Some((host, guests)) = self.usual_host() else { return false };
         let (outer, inner) = (&self.outer.template, &self.inner.template);
         let is_no_more_exact = 1.0 - outer.usual.pattern > 0.5 * (1.0 - inner.usual.pattern);
         let is_open = self.outer.grown.is_some() && outer.closure() < OPEN_CLOSURE;
+        let is_strip = self.outer.grown.is_some() && outer.closure() < STRIP_CLOSURE * inner.closure();
+        if is_strip && is_on_grid && self.inner.grown.is_none() {
+            return true;
+        }
         if is_matched && is_open && is_no_more_exact && self.marks_on(host, &guests) > MIN_MARKS {
             return true;
         }

@@ -31,6 +31,7 @@ use objnet_geometry::{SpatialGrid, share};
 use super::light::colour_distance;
 use super::template::{SOFTNESS, Template};
 use crate::candidate::{Candidate, Copy, Modelled};
+use crate::cut::grid::Grid;
 use crate::survey::Survey;
 
 /// The `Template::structure` of a plain disc, in nodes.
@@ -67,6 +68,8 @@ const COUNT_POWER: f32 = 0.75;
 const SAMPLES: usize = 20;
 const SAME_COLOUR: f32 = 1.5;
 const LEAST_COLOUR_SHARE: f32 = 0.1;
+/// The factor on the strength of copies that stand on a grid.
+const GRID_FACTOR: f32 = 2.0;
 /// A set of this strength is sure: its `score` is 0.9.
 pub const SURE_STRENGTH: f32 = 3.0;
 /// The evidence that the best set reaches in one of twenty photos in which nothing repeats.
@@ -97,6 +100,7 @@ pub struct Prices {
     evidences: Vec<f32>,
     pub rivals: f32,
     pub support: f32,
+    pub is_on_grid: bool,
     /// Its copies in other pictures.
     elsewhere: usize,
 }
@@ -121,8 +125,18 @@ impl Prices {
                 .collect(),
             rivals: rivals(&candidate.template, survey),
             support,
+            is_on_grid: false,
             elsewhere: candidate.grown.as_ref().map_or(0, |grown| grown.elsewhere),
         }
+    }
+
+    /// With what it says against chance that the copies stand in rows and columns.
+    pub fn with_grid(mut self, candidate: &Candidate) -> Self {
+        self.is_on_grid = Grid::of(candidate).is_some_and(|grid| !grid.is_row);
+        if self.is_on_grid {
+            self.evidences.iter_mut().for_each(|evidence| *evidence *= GRID_FACTOR);
+        }
+        self
     }
 
     /// Whether so many of its copies make a set, with those in other pictures.

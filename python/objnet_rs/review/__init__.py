@@ -1,0 +1,1 @@
+"""`objnet review`: a local page on which a result is named and corrected."""
