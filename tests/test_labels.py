@@ -93,10 +93,10 @@ def test_several_files_are_spread_together_and_keep_their_flags(shelf, tmp_path)
 
 
 def test_a_loose_box_names_its_set_and_a_second_command_adds_to_the_first(tmp_path):
-    scene = on_table([(scenes.plain("tablet"), 40, 6), (scenes.design(1), 150, 1)])
+    scene, other = (on_table([(scenes.plain("tablet"), 40, 6), (scenes.design(1), 150, 1)], k) for k in (0, 1))
     Image.fromarray(scene.pictures[0]).save(tmp_path / "a.png")
-    Image.fromarray(np.roll(scene.pictures[0], 7, axis=1)).save(tmp_path / "b.png")
-    objnet.discover(tmp_path / "a.png").add(objnet.discover(tmp_path / "b.png"), to=0).save(tmp_path / "out")
+    Image.fromarray(other.pictures[0]).save(tmp_path / "b.png")
+    objnet.discover(tmp_path).save(tmp_path / "out")
     for name, margin in [(0, 25), (1, 2), (0, 20)]:
         x, y, width, height = cv2.boundingRect(
             np.uint8(scene.labels[0] == [c.name for c in scene.copies].index(name))
@@ -107,7 +107,4 @@ def test_a_loose_box_names_its_set_and_a_second_command_adds_to_the_first(tmp_pa
         command("label", "out", "a.json", cwd=tmp_path, check=True)
     shapes = json.loads((tmp_path / "out/labelled/b.json").read_text())["shapes"]
     assert sorted(each["label"] for each in shapes) == ["pack"] + ["pill"] * 6
-    assert [each["name"] for each in objnet.load(tmp_path / "out").to_coco()["categories"]] == [
-        "pill",
-        "pack",
-    ]
+    assert set(objnet.load(tmp_path / "out").names) == {"pill", "pack"}

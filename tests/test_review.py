@@ -48,7 +48,7 @@ def on_screen(page, x, y):
 def test_every_edit_is_saved_as_it_is_made(served, page, tmp_path):
     found = objnet.load(tmp_path)
     number = int(found.counts()[0].argmax())
-    copy = found.networks[number].instances[0]
+    copy = found.networks[number].instances[1]
     x, y, width, height = copy.box
 
     def press(*keys, shows):

@@ -24,11 +24,8 @@ from ..results.network import Network
 from .conversion import to_instance
 from .parameters import PRESETS, Parameters, Preset, resolve
 from .pipeline import Pipeline
-from .shortlist import Shortlist
+from .shortlist import MAX_PLAIN_FEATURES, Shortlist
 from .stages import Engine, KnownFeatures, Prepared
-
-#: With fewer features than this, a view is also looked for by its outline in other pictures.
-MAX_PLAIN_FEATURES = 60
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +86,8 @@ def find(
         outlined = [
             _pointed_at(page, engine, runner) if _is_point(page.region) else page for page in view_pages
         ]
-        views = runner.map("prepare", partial(engine.prepare, known=known, is_view=True), outlined)
-        listed = Shortlist(views, [len(view.regions) < MAX_PLAIN_FEATURES for view in views])
-        searched = runner.map("find", partial(_search, engine, views, objects, listed, known), pages)
+        listed = Shortlist(outlined, engine, runner, known)
+        searched = runner.map("find", partial(_search, engine, objects, listed, known), pages)
         repeats = _discovered(pages, engine, runner).networks if isinstance(models, Discovery) else ()
     pictures = [picture for picture, *_ in searched]
     first_with = {key: image for image, (_, key, _) in reversed(list(enumerate(searched)))}
@@ -200,7 +196,6 @@ def _views(
 
 def _search(
     engine: Engine,
-    views: list[Prepared],
     objects: list[int],
     listed: Shortlist,
     known: KnownFeatures,
@@ -208,8 +203,8 @@ def _search(
 ) -> tuple[Picture, str, list[tuple[int, _core.Instance]]]:
     """A scene, its key, and each copy in it after the view that found it."""
     scene = engine.prepare(page, known=dict(known))
-    numbers = listed.of(scene)
-    pictures = [*(views[k] for k in numbers), scene]
+    views = listed.of(scene)
+    numbers, pictures = list(views), [*views.values(), scene]
     solutions = engine.grow((pictures, [(view, len(numbers)) for view in range(len(numbers))]))
     pyramids = [engine.pyramid(each) for each in pictures]
     examples = [_example(views[k], objects[k], scene) for k in numbers]

@@ -103,7 +103,7 @@ PRESETS = {
         seed_distance=0.55,
         reserve_distance=0.55,
         mirrored=False,
-        min_evidence=9,
+        min_evidence=12,
     ),
     # As "pair", for known objects: there are fewer ways to match one by chance.
     "views": Parameters(

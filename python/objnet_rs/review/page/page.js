@@ -120,6 +120,7 @@ function draw() {
   isDrawDue = false;
   [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, canvas.clientHeight * devicePixelRatio];
   pen.setTransform(...[view.scale, 0, 0, view.scale, view.x, view.y].map((each) => each * devicePixelRatio));
+  pen.lineJoin = "round";
   if (photo.complete && photo.naturalWidth) pen.drawImage(photo, 0, 0, ...state.pictures[image].size);
   const [[left, top], [right, bottom]] = [inPhoto(0, 0), inPhoto(canvas.clientWidth, canvas.clientHeight)];
   const isSeen = ({ box: [x, y, width, height] }) => x < right && y < bottom && x + width > left && y + height > top;
