@@ -51,6 +51,7 @@ def calls(found, scene):
     instance, flow = network.instances[0], objnet.semantic_flow(TINY, TINY, **quick)
     return [
         (objnet.discover, [TINY], {}),
+        (objnet.screen, [TINY], {}),
         (objnet.discover_each, [TINY], {}),
         (objnet.find, [{"a": TINY}, TINY], {}),
         (objnet.match, [TINY, TINY], {}),

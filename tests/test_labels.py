@@ -93,7 +93,9 @@ def test_several_files_are_spread_together_and_keep_their_flags(shelf, tmp_path)
 
 
 def test_a_loose_box_names_its_set_and_a_second_command_adds_to_the_first(tmp_path):
-    scene, other = (on_table([(scenes.plain("tablet"), 40, 6), (scenes.design(1), 150, 1)], k) for k in (0, 1))
+    scene, other = (
+        on_table([(scenes.plain("tablet"), 40, 6), (scenes.design(1), 150, 1)], k) for k in (0, 1)
+    )
     Image.fromarray(scene.pictures[0]).save(tmp_path / "a.png")
     Image.fromarray(other.pictures[0]).save(tmp_path / "b.png")
     objnet.discover(tmp_path).save(tmp_path / "out")

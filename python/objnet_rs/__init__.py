@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from .results.evaluation import Evaluation, evaluate
     from .results.loading import load
     from .results.network import Network
+    from .screening.screen import screen
 
 __all__ = [
     "Comparison",
@@ -70,6 +71,7 @@ __all__ = [
     "pcr",
     "propose",
     "region_ious",
+    "screen",
     "semantic_flow",
     "upper_bound_ious",
 ]
@@ -94,6 +96,7 @@ _MODULES = {
     "results.evaluation": ["Evaluation", "evaluate"],
     "results.loading": ["load"],
     "results.network": ["Network"],
+    "screening.screen": ["screen"],
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

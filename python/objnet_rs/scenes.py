@@ -219,6 +219,16 @@ def plain(shape: Shape, colour: ArrayLike = (235, 235, 230), gloss: float = 0.0)
     return np.dstack([shaded + gloss * spot[..., None] * (255 - shaded), inside]).astype(np.uint8)
 
 
+def micrograph(seed: int, size: tuple[int, int] = (260, 200), colour: ArrayLike = (1, 1, 1)) -> Pixels:
+    """Cells that all look alike, under a camera's noise."""
+    random, cells = np.random.default_rng([seed, 9]), np.zeros(size[::-1], np.float32)
+    for x, y, turn in random.uniform(0, (*size, 180), (size[0] * size[1] // 1500, 3)):
+        cv2.ellipse(cells, ((x, y), (24, 17), turn), [1], cv2.FILLED)
+    texture = cv2.GaussianBlur(np.asarray(random.standard_normal(cells.shape, np.float32)), (0, 0), 1.2)
+    levels = 30 + cv2.GaussianBlur(cells, (0, 0), 1.5) * (130 + 40 * texture) + 12 * texture
+    return np.asarray(np.multiply(levels[..., None], colour).clip(0, 255), np.uint8)
+
+
 def table(seed: int, size: tuple[int, int], colour: ArrayLike = (90, 100, 115)) -> Pixels:
     """A plain surface under uneven light."""
     light = np.random.default_rng([seed, 7]).uniform(0.85, 1.1, (3, 3)).astype(np.float32)

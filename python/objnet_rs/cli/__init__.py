@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ..base.errors import ObjnetError
-from . import comparing, discovering, pairs, using
+from . import comparing, discovering, pairs, screening, using
 
 app = typer.Typer(
     help="Find, cut out and map every set of identical objects in photos.",
@@ -23,6 +23,7 @@ for command in (
     discovering.demo,
     discovering.discover,
     discovering.find,
+    screening.screen,
     pairs.match,
     pairs.flow,
     using.label,

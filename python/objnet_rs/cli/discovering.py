@@ -20,6 +20,7 @@ from .options import (
     Output,
     Photos,
     Region,
+    Scheduler,
     Seed,
     Strictness,
     Threads,
@@ -67,7 +68,7 @@ def discover(
     preset: Annotated[
         Literal["default", "paper"], Option(help="paper sets the published parameters.")
     ] = "default",
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: Scheduler = None,
     seed: Seed = 0,
     threads: Threads = None,
     as_json: AsJson = False,

@@ -32,6 +32,7 @@ Models = Annotated[
     tuple[str, str] | None,
     Option(metavar="SAM DINO", help="With --deep: other models, each by name or folder."),
 ]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Seed = Annotated[int, Option(help="Keys the random choices.")]
 Threads = Annotated[int | None, Option(help="How many cores to use; all by default.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON in place of the table.")]

@@ -63,6 +63,7 @@ def summary(found: "Discovery", explain: bool = False) -> dict[str, Any]:
     sets = [
         {
             "name": name,
+            "note": network.note,
             "score": round(network.score, 3),
             "count": len(network.instances),
             "gaps": [asdict(each) for each in network.gaps],

@@ -36,7 +36,7 @@ NOISE_LEVELS = 4.0
 #: Differences are pooled over this share of the frame's size: a little less than a small defect.
 POOLING = 0.02
 #: A copy differs beyond this many times its set's median score, plus this many median deviations.
-USUAL_FACTOR = 2.0
+USUAL_FACTOR = 2.75
 DEVIATIONS = 5.0
 #: The copies that are drawn, and the least difference that is drawn at full heat.
 MAX_DRAWN = 7

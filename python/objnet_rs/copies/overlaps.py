@@ -4,10 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..base.arrays import Doubles
+from ..base.arrays import Doubles, Floats
 from ..base.opencv import cv2
 from .gap import Gap
 from .instance import Box, Instance
@@ -44,6 +46,11 @@ def places_of(instances: Iterable[Instance | Gap]) -> list[tuple[int, Box]]:
     return [(each.image, each.box) for each in instances]
 
 
+def packed(plane: NDArray[Any]) -> Floats:
+    """A (3, 3) homography as `Instance.warp`."""
+    return np.pad(plane.ravel(), (0, 5)).reshape(-1, 2).astype(np.float32)
+
+
 def reframed(instance: Instance, twin: Instance, anchor: Instance) -> Instance | None:
     """`instance` in the frame of `anchor`, given that `twin`, of its own frame, is that same object."""
     points = anchor.pixels()[:: -(-anchor.area // ANCHORS)]
@@ -51,9 +58,11 @@ def reframed(instance: Instance, twin: Instance, anchor: Instance) -> Instance |
     plane = cv2.findHomography(*ends)[0] if len(points) >= 4 and np.isfinite(ends).all() else None
     if plane is None:
         return None
-    warp = np.pad(plane.ravel(), (0, 5)).reshape(-1, 2).astype(np.float32)
     return replace(
-        instance, warp=warp, view=anchor.view, mirrored=instance.mirrored ^ twin.mirrored ^ anchor.mirrored
+        instance,
+        warp=packed(plane),
+        view=anchor.view,
+        mirrored=instance.mirrored ^ twin.mirrored ^ anchor.mirrored,
     )
 
 

@@ -80,7 +80,7 @@ def _copies_in(good: Source, own: Sequence[Instance]) -> list[Instance]:
     anchor = max(own, key=lambda each: each.area)
     sought = find({"it": View(anchor.picture, anchor.mask)}, good)
     # Their frame is the anchor's picture.
-    twin = replace(anchor, warp=np.pad(np.eye(3, dtype=np.float32).ravel(), (0, 5)).reshape(-1, 2), view=0)
+    twin = replace(anchor, warp=overlaps.packed(np.eye(3)), view=0)
     found = [each for network in sought.networks for each in network.instances]
     return list(filter(None, (overlaps.reframed(each, twin, anchor) for each in found)))
 

@@ -14,7 +14,7 @@ from .. import _core
 from ..base.cache import Cache
 from ..base.runner import Runner
 from ..models.segments import Segments
-from ..pictures.pages import Page, Picture
+from ..pictures.pages import Page
 from ..results import editing
 from ..results.discovery import Discovery
 from .conversion import to_network, to_rejection
@@ -45,15 +45,17 @@ class Pipeline:
     engine: Engine
     runner: Runner
     cache: Cache
+    #: Whether clusters with little evidence are kept even in a collection.
+    keeps_weak: bool = False
 
     def run(self, pages: Sequence[Page]) -> Discovery:
         """Every stage in turn."""
-        given = self._prepare(pages)
+        given = self.prepare(pages)
         # The engine sees each distinct picture once, in an order set by content alone.
         first_with = {each.key: index for index, each in reversed(list(enumerate(given)))}
         order = [first_with[key] for key in sorted(first_with)]
         distinct, pictures = [given[index] for index in order], tuple(each.picture for each in given)
-        solutions = self._grow(distinct, self._pairs(distinct))
+        solutions = self.grow(distinct, self.pairs(distinct))
         grown, scenes = self._assemble(distinct, solutions)
         joined, lost = _core.join(self.engine.workers, self._judge(distinct, grown), list(grown.items()))
         networks = [to_network(each, [each.picture for each in distinct]) for each in joined]
@@ -72,7 +74,8 @@ class Pipeline:
             rejected=tuple(to_rejection(each, order) for each in lost),
         )
 
-    def _prepare(self, pages: Sequence[Page]) -> list[Prepared]:
+    def prepare(self, pages: Sequence[Page]) -> list[Prepared]:
+        """Each page's features."""
         marks = [page.fingerprint() if self.cache else "" for page in pages]
         done = {
             k: _restored(pages[k], *entry)
@@ -92,7 +95,8 @@ class Pipeline:
             )
         return [done[k] for k in range(len(pages))]
 
-    def _pairs(self, pictures: list[Prepared]) -> list[Pair]:
+    def pairs(self, pictures: list[Prepared]) -> list[Pair]:
+        """Those that are worth growing, each picture with itself among them."""
         within = [(k, k) for k in range(len(pictures))]
         if len(pictures) <= self.engine.parameters.all_pairs_up_to:
             return sorted([*within, *combinations(range(len(pictures)), 2)])
@@ -102,9 +106,13 @@ class Pipeline:
                 self.cache.put(entry := (choose_pairs(pictures, self.engine), {}), *key)
         return sorted([*within, *((a, b) for a, b in entry[0])])
 
-    def _grow(self, pictures: list[Prepared], pairs: list[Pair]) -> Solutions:
+    def grow(self, pictures: list[Prepared], pairs: list[Pair]) -> Solutions:
+        """The solution of each pair."""
+
         def keep(pair: Pair, solution: _core.Solution) -> None:
-            clusters = range(len(solution)) if len(pictures) == 1 else solution.notable_clusters()
+            clusters = (
+                range(len(solution)) if len(pictures) == 1 or self.keeps_weak else solution.notable_clusters()
+            )
             solutions[pair] = solution.restricted(pair, clusters)
 
         solutions: Solutions = {}
@@ -116,7 +124,7 @@ class Pipeline:
         in_memory = all(each.pyramid is not None for each in pictures) and not self.runner.executor
         batches = [todo] if in_memory else list(_batches(todo))
         jobs = (([pictures[k] for k in _members(batch)], _local(batch)) for batch in batches)
-        for number, results in self._tasks("grow", self.engine.grow, jobs, len(batches)):
+        for number, results in self.tasks("grow", self.engine.grow, jobs, len(batches)):
             for pair, solution in zip(batches[number], results, strict=True):
                 keep(pair, solution)
                 if self.cache:
@@ -141,7 +149,7 @@ class Pipeline:
                 done[k] = [_core.GrownSet(each.tobytes()) for each in entry[1].values()], entry[0]
         todo = [k for k in range(len(parts)) if k not in done]
         jobs = (job(parts[k]) for k in todo)
-        for number, result in self._tasks("assemble", self.engine.assemble, jobs, len(todo)):
+        for number, result in self.tasks("assemble", self.engine.assemble, jobs, len(todo)):
             done[todo[number]] = result
             if self.cache:
                 self.cache.put((result[1], _stored(result[0])), *keys[todo[number]])
@@ -168,7 +176,7 @@ class Pipeline:
             if entry := self.cache.get(*key):
                 done[k] = _core.Verdict(entry[1]["0"].tobytes())
         todo = [k for k in range(len(pictures)) if k not in done]
-        for number, verdict in self._tasks("judge", self.engine.judge, map(job, todo), len(todo)):
+        for number, verdict in self.tasks("judge", self.engine.judge, map(job, todo), len(todo)):
             done[todo[number]] = verdict
             if self.cache:
                 self.cache.put((None, _stored([verdict])), *keys[todo[number]])
@@ -185,7 +193,7 @@ class Pipeline:
                 part.setdefault(pairs[number], []).append(cluster)
         return [parts[members] for members in sorted(parts)]
 
-    def _tasks(
+    def tasks(
         self, name: str, task: Callable[..., Result], jobs: Iterable[object], count: int
     ) -> Iterator[tuple[int, Result]]:
         """A lone task runs right here, where it can report its own progress."""
@@ -209,11 +217,7 @@ def _stored(
 
 def _restored(page: Page, facts: list[Any], arrays: Mapping[str, NDArray[Any]]) -> Prepared:
     key, digest, (width, height) = facts
-    picture = (
-        page.read().picture
-        if page.path is None
-        else Picture(page.path, page.page, (width, height), digest, str(page.home / page.path))
-    )
+    picture = page.read().picture if page.path is None else page.as_picture((width, height), digest)
     seen = Segments(*(arrays[name] for name in Segments._fields)) if "logits" in arrays else None
     return Prepared(page, picture, key, arrays["regions"], arrays["descriptors"], seen)
 

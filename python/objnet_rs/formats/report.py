@@ -45,7 +45,7 @@ class Report:
             {
                 "name": name + (f", page {picture.page + 1}" if picture.page else ""),
                 "size": picture.size,
-                "uri": _uri(canvas.fitted(pixels, side)[0]),
+                "uri": uri(canvas.fitted(pixels, side)[0]),
                 "gaps": [
                     gap for network in self._found.networks for gap in network.gaps if gap.image == image
                 ],
@@ -55,17 +55,12 @@ class Report:
 
     def render(self) -> str:
         """The HTML."""
-        import jinja2
-
         found = self._found
         sets = [
             _set(*each)
             for each in zip(range(len(self._tiles)), found.names, found.networks, self._tiles, strict=True)
         ]
         maps = [_maps(*each) for each in zip(found.networks, self._frames, strict=True)]
-        pages = jinja2.Environment(
-            loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True
-        )
         values = {
             "found": found,
             "photos": self._photos,
@@ -73,15 +68,15 @@ class Report:
             "maps": maps,
             "counts": found.counts().tolist(),
         }
-        return pages.get_template("report.html").render(values, grid=GRID, columns=SHEET_COLUMNS)
+        return str(template("report.html").render(values, grid=GRID, columns=SHEET_COLUMNS))
 
 
-def to_html(found: Readable) -> str:
-    """The whole report."""
-    report = Report(found)
-    for image, picture in enumerate(found.pictures):
-        report.add(image, picture.read())
-    return report.render()
+def template(name: str) -> Any:
+    """One of our pages, which escapes all that it is given."""
+    import jinja2
+
+    pages = jinja2.Environment(loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True)
+    return pages.get_template(name)
 
 
 def _frames(network: ReadableSet) -> dict[int, Frame]:
@@ -91,7 +86,8 @@ def _frames(network: ReadableSet) -> dict[int, Frame]:
     }
 
 
-def _uri(pixels: Pixels) -> str:
+def uri(pixels: Pixels) -> str:
+    """A picture as a page can embed it."""
     return "data:image/jpeg;base64," + base64.b64encode(canvas.encode(pixels, ".jpg")).decode()
 
 
@@ -109,7 +105,7 @@ def _set(number: int, name: str, network: ReadableSet, tiles: dict[int, Pixels])
         "network": network,
         "colour": colour,
         "size": size,
-        "sheet": _uri(np.asarray(sheet, np.uint8)),
+        "sheet": uri(np.asarray(sheet, np.uint8)),
     }
 
 

@@ -22,8 +22,8 @@ from ..pictures import canvas
 from ..pictures.pages import digest_of
 from . import coco, drawing
 from .coco import to_coco
+from .pages import page_for
 from .readable import Readable, ReadableSet
-from .report import Report
 
 FORMAT_VERSION = 2
 RESULT = "result.json"
@@ -133,6 +133,8 @@ def _files(found: Readable, folder: Path) -> list[tuple[str, bytes]]:
     pictures = [
         {
             "digest": each.digest,
+            "part": each.part,
+            "place": each.place,
             "location": places.relative(each.source, folder) if isinstance(each.source, str) else None,
             "shortened": each.path is not None and Path(file) != Path(each.path),
         }
@@ -154,7 +156,7 @@ def _files(found: Readable, folder: Path) -> list[tuple[str, bytes]]:
 
 
 def _drawings(found: Readable) -> Iterator[tuple[str, bytes]]:
-    page = Report(found)
+    page = page_for(found)
     for image, stem in enumerate(drawing.stems(found.pictures)):
         pixels = found.pictures[image].read()
         page.add(image, pixels)
@@ -194,6 +196,7 @@ def _describe(network: ReadableSet, arrays: _Arrays) -> dict[str, Any]:
     ]
     return {
         "name": network.name,
+        "note": network.note,
         "corrected": network.corrected,
         "gaps": [asdict(each) for each in network.gaps],
         "score": network.score,

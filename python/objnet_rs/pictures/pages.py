@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, cast
 
@@ -11,10 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from ..base import places
 from ..base.arrays import Mask, Pixels
 from ..base.errors import InputError, PictureError
-from . import decoding, levels
+from . import decoding, levels, pdf
 from .areas import Area, Areas, areas_for, mask_of
+from .pdf import Place
 from .sources import Source, Sources, list_sources, samples_of
 
 
@@ -32,6 +35,9 @@ class Picture:
     digest: str = field(repr=False)
     #: Its absolute path, or its pixels if it came from no file.
     source: str | Pixels | None = field(repr=False, compare=False)
+    #: In a PDF: its number among the pictures of its page, and its x, y, width and height there in points.
+    part: int = field(default=0, repr=False)
+    place: Place | None = None
 
     def read(self) -> Pixels:
         """Its pixels again, as (H, W, 3) RGB; `PictureError` if the file has moved or changed."""
@@ -40,7 +46,7 @@ class Picture:
     def page_to_read(self) -> "Page":
         """It as an input again."""
         pixels, path = self.locate()
-        return Page(pixels) if path is None else Page(path, self.page)
+        return Page(pixels) if path is None else Page(path, self.page, part=self.part, place=self.place)
 
     def locate(self) -> tuple[Pixels, str | None]:
         """As `read`, with the file that they came from."""
@@ -51,7 +57,10 @@ class Picture:
             gone = f"{self.source}: the photo has moved" if self.source else "a picture came from no file"
             raise PictureError(f"{gone}; name it again with load(folder, images=...) or --photos")
         for place in dict.fromkeys(places):
-            if digest_of(pixels := Page(place, self.page).read().pixels) == self.digest:
+            if (
+                digest_of(pixels := Page(place, self.page, part=self.part, place=self.place).read().pixels)
+                == self.digest
+            ):
                 return pixels, place
         raise PictureError(f"{places[0]}: the photo has changed since this result was made")
 
@@ -64,11 +73,15 @@ class Loaded:
     pixels: Pixels
     #: The pixels that count; None if all do.
     visible: Mask | None
+    #: Whether `pixels` are other than the picture's own.
+    is_treated: bool = False
 
     @property
     def key(self) -> str:
         """Equal for pictures that the engine sees alike."""
-        return self.picture.digest if self.visible is None else digest_of(self.pixels, self.visible)
+        if self.visible is not None:
+            return digest_of(self.pixels, self.visible)
+        return digest_of(self.pixels) if self.is_treated else self.picture.digest
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +94,9 @@ class Page:
     ignore: Area | None = None
     #: Where relative paths start, which another process may not share.
     home: Path = field(default_factory=Path.cwd)
+    #: As in `Picture`.
+    part: int = 0
+    place: Place | None = None
 
     @property
     def path(self) -> str | None:
@@ -88,29 +104,42 @@ class Page:
 
     def all_pages(self) -> list["Page"]:
         """Every picture in the same file."""
+        if self.path is not None and pdf.is_pdf(self._reachable(self.source)):
+            return [replace(self, **each._asdict()) for each in pdf.embedded(self._reachable(self.source))]
         count = 1 if self.path is None else decoding.count_pages(self._reachable(self.source))
         return [replace(self, page=page) for page in range(count)]
 
     def read(self) -> Loaded:
         """Its pixels as displayed, in C order."""
         with decoding.blaming(self.path or "a picture in memory"):
-            pixels, visible = levels.to_rgb(samples_of(self._reachable(self.source), self.page))
+            pixels, visible = levels.to_rgb(self._samples())
         size = (pixels.shape[1], pixels.shape[0])
         for area, wanted in [(self.region, True), (self.ignore, False)]:
             if area is not None:
                 visible = (mask_of(self._reachable(area), size) == wanted) & (
                     True if visible is None else visible
                 )
+        return Loaded(self.as_picture(size, digest_of(pixels), pixels), pixels, visible)
+
+    def as_picture(self, size: tuple[int, int], digest: str, pixels: Pixels | None = None) -> Picture:
+        """How a result remembers it. The `pixels` are kept only if it has no file."""
         source = pixels if self.path is None else str(self.home / self.path)
-        return Loaded(Picture(self.path, self.page, size, digest_of(pixels), source), pixels, visible)
+        return Picture(self.path, self.page, size, digest, source, self.part, self.place)
 
     def fingerprint(self) -> str:
         """Changes whenever `read` would give something else, and costs no decoding."""
         parts = [
             self.page,
+            self.part,
             *(_fingerprint(self._reachable(each)) for each in (self.source, self.region, self.ignore)),
         ]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+    def _samples(self) -> NDArray[Any]:
+        source = self._reachable(self.source)
+        return (
+            samples_of(source, self.page) if self.place is None else pdf.decode(source, self.page, self.part)
+        )
 
     def _reachable(self, given: Any) -> Any:
         if isinstance(given, list):
@@ -129,6 +158,8 @@ def list_pages(
         pages = [each.page_to_read() for each in given]
     else:
         pages = [page for source in list_sources(cast(Sources, given)) for page in Page(source).all_pages()]
+    if not pages:
+        raise PictureError("no PDF that was given holds a picture")
     regions, ignored = areas_for("region", region, len(pages)), areas_for("ignore", ignore, len(pages))
     return [replace(p, region=r, ignore=i) for p, r, i in zip(pages, regions, ignored, strict=True)]
 
@@ -154,10 +185,18 @@ def _fingerprint(given: Area | None) -> object:
     if isinstance(given, list):
         return [_fingerprint(each) for each in given]
     if isinstance(given, str):
-        with decoding.blaming(given), Path(given).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        with decoding.blaming(given):
+            status = Path(given).stat()
+            return _file_digest(places.real(given), status.st_size, status.st_ctime_ns)
     if isinstance(given, np.ndarray | Image.Image):
         with decoding.blaming("a picture in memory"):
             samples = levels.checked(samples_of(given))
         return samples.dtype.str, digest_of(samples)
     return given
+
+
+@lru_cache(16)
+def _file_digest(path: Path, *_version: int) -> str:
+    """The pages of one file share it."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,7 +1,7 @@
 """What may be given as a picture, and which files of a folder are pictures."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -23,13 +23,13 @@ SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", 
 SIDECAR_SUFFIXES = {".thm", ".ovr", ".msk"}
 
 
-def list_sources(images: Sources) -> list[Source]:
+def list_sources(images: Sources, suffixes: Collection[str] = SUFFIXES) -> list[Source]:
     """One picture or several, as a list in which each folder is replaced by its pictures."""
     is_many = isinstance(images, Iterable) and not isinstance(images, str | np.ndarray)
     sources: list[Source] = []
     for source in images if is_many else [images]:  # type: ignore[union-attr]
         path = path_of(source)
-        sources += _folder(Path(path)) if path and os.path.isdir(path) else [source]  # type: ignore[list-item] # noqa: PTH112
+        sources += _folder(Path(path), suffixes) if path and os.path.isdir(path) else [source]  # type: ignore[list-item] # noqa: PTH112
     if not sources:
         raise InputError("no picture was given")
     return sources
@@ -55,13 +55,13 @@ def samples_of(source: Source, page: int = 0) -> NDArray[Any]:
     return decoding.decode(os.fspath(source), page)
 
 
-def _folder(folder: Path) -> list[str]:
+def _folder(folder: Path, suffixes: Collection[str]) -> list[str]:
     with decoding.blaming(str(folder)):
         ours = manifest.read(folder)
         files = [
             f for f in sorted(folder.iterdir()) if f.name[0] != "." and f.name not in ours and f.is_file()
         ]
-    found = [str(file) for file in files if _is_picture(file)]
+    found = [str(file) for file in files if file.suffix.lower() in suffixes or _is_picture(file)]
     if not found:
         has_raw = any(file.suffix.lower() in decoding.RAW_SUFFIXES for file in files)
         but = " but RAW files" if has_raw else " but objnet's own outputs" * bool(ours)
@@ -70,8 +70,8 @@ def _folder(folder: Path) -> list[str]:
 
 
 def _is_picture(file: Path) -> bool:
-    if file.suffix.lower() in SUFFIXES | SIDECAR_SUFFIXES:
-        return file.suffix.lower() in SUFFIXES
+    if file.suffix.lower() in SIDECAR_SUFFIXES:
+        return False
     try:
         decoding.count_pages(str(file))
     except PictureError as error:  # A damaged picture is reported when it is read.

@@ -17,8 +17,9 @@ from ..base.records import Record
 from ..copies import overlaps
 from ..copies.instance import Box, Instance
 from ..copies.rejection import Rejection
-from ..formats import coco, drawing, exports, report, saving
+from ..formats import coco, drawing, exports, saving
 from ..formats.exports import Format
+from ..formats.pages import to_html
 from ..pictures.pages import Picture
 from . import editing
 from .network import Network
@@ -152,7 +153,7 @@ class Discovery(Record):
 
     def to_html(self) -> str:
         """A self-contained report. It reads the photos again."""
-        return report.to_html(self)
+        return to_html(self)
 
     def instances_in(self, image: int) -> list[tuple[int, int, Instance]]:
         """The instances in one picture, each after the index of its network and its index there."""

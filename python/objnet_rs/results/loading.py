@@ -111,11 +111,12 @@ def _from_version_1(details: dict[str, Any]) -> dict[str, Any]:
             **entry,
             "instances": instances,
             "gaps": [],
+            "note": None,
             "corrected": False,
             "parts": [network(part) for part in entry["parts"]],
         }
 
-    pictures = [{**each, "shortened": False} for each in details["pictures"]]
+    pictures = [{**each, "shortened": False, "part": 0, "place": None} for each in details["pictures"]]
     return {
         **details,
         "pictures": pictures,
@@ -163,7 +164,18 @@ def _pictures(
         path = (source if more["shortened"] else None) or _text_or_none(image["file_name"]) or None
         if "\0" in f"{source}{path}" or image["page"] < 0:
             raise ValueError("a picture's file or page cannot exist")
-        picture = Picture(path, int(image["page"]), size, documents.typed(more["digest"], str), source)
+        place = (
+            None if more["place"] is None else tuple(documents.coordinates(more["place"]).reshape(4).tolist())
+        )
+        picture = Picture(
+            path,
+            int(image["page"]),
+            size,
+            documents.typed(more["digest"], str),
+            source,
+            int(more["part"]),
+            place,
+        )
         now = moved.get(picture.digest)
         yield picture if now is None else replace(now, path=now.path or picture.path)
 
@@ -197,6 +209,7 @@ class _Reader:
             _text_or_none(entry["name"]),
             gaps,
             bool(entry["corrected"]),
+            note=_text_or_none(entry["note"]),
         )
 
     def _instance(self, entry: dict[str, Any]) -> Instance:

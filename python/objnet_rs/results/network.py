@@ -36,6 +36,8 @@ class Network(Record):
     corrected: bool = False
     #: Cut-outs as PNG files, by which `find` knows it without its photos. Saving makes them.
     samples: tuple[bytes, ...] = field(default=(), repr=False)
+    #: After `screen`, the change from its first region to its second, in words.
+    note: str | None = None
 
     def transfer(self, points: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
         """Carries (N, 2) points on instance `source` to the same places on instance `target`.

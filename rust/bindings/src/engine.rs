@@ -78,6 +78,11 @@ opaque! {
         Self(self.0.restricted(pictures, &clusters))
     }
 
+    /// Whether each cluster's heads lie in the second picture.
+    fn reversals(&self) -> Vec<bool> {
+        self.0.clusters.iter().map(|cluster| cluster.pictures[0] != self.0.pictures[0]).collect()
+    }
+
     fn notable_clusters(&self) -> Vec<usize> {
         objnet_networks::notable_clusters(&self.0)
     }

@@ -1,0 +1,1 @@
+"""Screening figures for regions whose very pixels appear twice."""
