@@ -27,6 +27,7 @@ __all__ = [
     "Warp",
     "Workers",
     "agglomerate",
+    "blobs",
     "box_at",
     "chi_squared",
     "cluster_matches",
@@ -253,6 +254,7 @@ def semantic_flow(
     similarity: _Floats | None,
 ) -> tuple[list[int], list[float], _Floats, float]: ...
 def independent_parts(workers: Workers, solutions: Sequence[Solution]) -> list[list[list[int]]]: ...
+def blobs(workers: Workers, grey: NDArray[np.uint8]) -> tuple[_Floats, _Floats]: ...
 def neighbours(
     workers: Workers, descriptors: NDArray[np.int8], partners: int, max_distance: float, mirrored: bool
 ) -> NDArray[np.uint32]: ...

@@ -23,7 +23,7 @@ SEARCHED_PIXELS = 100_000
 #: Within these scales. The least still seeds 32 px copies. SIFT doubles its input, so past the
 #: greatest it finds little but noise.
 SCALES = (0.5, 0.75)
-#: A larger picture is searched in tiles of up to this side: SIFT takes 250 bytes for each pixel.
+#: A larger picture is searched in tiles of up to this side: SIFT takes 60 bytes for each pixel.
 TILE_SIDE = 900
 MAX_TILES_AT_ONCE = 4
 #: Tiles give regions up to this radius, and overlap by enough to describe them.
@@ -67,7 +67,7 @@ def extract(
     def search(detector: str, tile: _Tile) -> tuple[Floats, Descriptors]:
         workers.check()
         regions, histograms = (
-            _blobs(tile.grey) if detector == "dog" else (_AFFINE_DETECTORS[detector](tile.grey), None)
+            _core.blobs(workers, tile.grey) if detector == "dog" else (_AFFINE_DETECTORS[detector](tile.grey), None)
         )
         sizes, centres = np.sqrt(abs(np.linalg.det(regions[:, :, :2]))), regions[:, :, 2]
         is_own = ((centres >= tile.core[0]) & (centres < tile.core[1])).all(axis=1)
@@ -115,10 +115,6 @@ def _discs(keypoints: Sequence[cv2.KeyPoint], radius_per_size: float) -> Floats:
     return np.array([[cos, -sin, x], [sin, cos, y]], np.float32).transpose(2, 0, 1)
 
 
-def _blobs(grey: Pixels) -> tuple[Floats, Floats]:
-    keypoints, histograms = cv2.SIFT.create().detectAndCompute(grey, None)
-    regions = _discs(keypoints, RADIUS_PER_SIZE)
-    return regions, np.asarray(histograms if keypoints else [], np.float32).reshape(-1, 128)
 
 
 def _harris_points(grey: Pixels) -> Floats:

@@ -23,6 +23,8 @@ AREAS = 4
 MIN_VOTES = 3
 #: The pictures that each area is grown against.
 PARTNERS_PER_AREA = 3
+#: A partner with this share of the weight of an area's best serves it about as well.
+AS_GOOD = 0.15
 
 
 def choose_pairs(pictures: Sequence[Prepared], engine: Engine) -> list[Pair]:
@@ -50,11 +52,19 @@ def _areas(prepared: Prepared) -> NDArray[np.intp]:
     return np.asarray(cells @ [1, AREAS])
 
 
-def _best(
-    areas: NDArray[np.intp], partners: NDArray[np.intp], votes: NDArray[np.intp], pictures: int
-) -> list[Pair]:
+def _best(areas: NDArray[np.intp], partners: NDArray[np.intp], votes: NDArray[np.intp], pictures: int) -> list[Pair]:
+    """Among partners that serve an area about as well, it takes those that serve its whole picture best.
+
+    So the areas of one of many frames of a shelf agree, and do not each bring in other frames.
+    """
     keys, which = np.unique(areas * pictures + partners, return_inverse=True)
-    areas, partners = np.divmod(keys[np.lexsort([-np.bincount(which, votes**2), keys // pictures])], pictures)
+    (areas, partners), weights = np.divmod(keys, pictures), np.bincount(which, votes**2)
+    greatest = np.zeros(pictures * AREAS**2)
+    np.maximum.at(greatest, areas, weights)
+    pair = np.unique(areas // AREAS**2 * pictures + partners, return_inverse=True)[1]
+    ranks = np.where(weights >= AS_GOOD * greatest[areas], np.bincount(pair, weights)[pair], weights)
+    order = np.lexsort([-ranks, areas])
+    areas, partners = areas[order], partners[order]
     kept = np.arange(len(areas)) - np.searchsorted(areas, areas) < PARTNERS_PER_AREA
     pairs = np.unique(np.sort(np.column_stack([areas[kept] // AREAS**2, partners[kept]]), axis=1), axis=0)
     return [(a, b) for a, b in pairs.tolist()]

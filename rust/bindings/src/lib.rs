@@ -26,7 +26,7 @@ mod _core {
     #[pymodule_export]
     use crate::kernels::{Cluster, Triangulation, photometric};
     #[pymodule_export]
-    use crate::pictures::{Features, Pyramid, neighbours};
+    use crate::pictures::{Features, Pyramid, blobs, neighbours};
     #[pymodule_export]
     use crate::results::{Instance, Matches, Network, Rejection, Warp};
     #[pymodule_export]

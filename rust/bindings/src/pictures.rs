@@ -97,6 +97,20 @@ impl Features {
     }
 }
 
+/// The (N, 2, 3) regions of a grey picture's blobs, and their (N, 128) histograms.
+#[pyfunction]
+pub fn blobs<'py>(
+    workers: &Workers,
+    grey: PyReadonlyArray2<'py, u8>,
+) -> PyResult<(Bound<'py, PyArray3<f32>>, Bound<'py, PyArray2<f32>>)> {
+    let (py, grey) = (grey.py(), grey.as_array().as_standard_layout().into_owned());
+    require((1..=MAX_PIXELS).contains(&grey.len()), "a picture must have a pixel, and not too many")?;
+    let found = workers
+        .run(py, None, |_| objnet_imaging::blobs(grey.as_slice().unwrap_or_default(), grey.ncols()))?;
+    let histograms = Array2::from(found.iter().map(|blob| blob.1).collect::<Vec<_>>());
+    Ok((write_regions(py, found.iter().map(|blob| blob.0)), histograms.into_pyarray(py)))
+}
+
 /// (M, 3): the two rows of each pair of like descriptors, and 1 if they are mirror images.
 #[pyfunction]
 pub fn neighbours<'py>(

@@ -1,9 +1,10 @@
 //! Everything that reads pixels or descriptors: pyramids, patches, their comparison and
-//! alignment, affine shape, and descriptor search.
+//! alignment, blobs, affine shape, and descriptor search.
 //!
 //! The hot loops pick their SIMD instructions at run time.
 
 mod align;
+mod blobs;
 mod cells;
 mod compare;
 mod edges;
@@ -16,6 +17,7 @@ mod search;
 mod shape;
 
 pub use align::{Damping, Template};
+pub use blobs::blobs;
 pub use compare::{colour_distance, dissimilarity, ncc};
 pub use edges::{BLOCK, Edges, MAX_PROBES, MAX_REACH, Probe, Shape};
 pub use grain::Grain;

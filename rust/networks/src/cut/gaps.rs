@@ -74,7 +74,9 @@ pub fn fill_and_find(set: &mut Candidate, taken: &[&Copy], survey: &Survey) -> V
 }
 
 fn is_copy(fit: &Fit, usual: &Fit) -> bool {
-    fit.pattern >= MIN_PATTERN && fit.rim >= MIN_RIM * usual.rim && colour_distance(fit.colour, usual.colour) <= MAX_COLOUR
+    fit.pattern >= MIN_PATTERN
+        && fit.rim >= MIN_RIM * usual.rim
+        && colour_distance(fit.colour, usual.colour) <= MAX_COLOUR
 }
 
 /// What a vacant cell shows.

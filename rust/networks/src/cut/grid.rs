@@ -45,7 +45,9 @@ pub struct Grid {
 impl Grid {
     /// `None` if the copies lie loose.
     pub fn of(set: &Candidate) -> Option<Self> {
-        Self::fit(&Vec::from_iter(set.copies.iter().map(|copy| copy.warp.picture_from_frame(set.template.stencil.centre))))
+        Self::fit(&Vec::from_iter(
+            set.copies.iter().map(|copy| copy.warp.picture_from_frame(set.template.stencil.centre)),
+        ))
     }
 
     fn fit(centres: &[Vec2]) -> Option<Self> {
@@ -88,7 +90,8 @@ impl Grid {
             .filter_map(Self::framed)
             .map(|grid| (grid.within(grid.extent()).len(), grid));
         let full = framed.filter(|(places, grid)| grid.cells.len() as f32 >= MIN_FILLED * *places as f32);
-        full.min_by_key(|(places, grid)| *places as isize - COPY_WEIGHT * grid.cells.len() as isize).map(|(_, grid)| grid)
+        full.min_by_key(|(places, grid)| *places as isize - COPY_WEIGHT * grid.cells.len() as isize)
+            .map(|(_, grid)| grid)
     }
 
     fn grown(seed: usize, steps: Mat2, is_row: bool, centres: &[Vec2], index: &SpatialGrid<usize>) -> Self {

@@ -159,7 +159,8 @@ struct Case<'a> {
 
 impl<'a> Case<'a> {
     fn new(candidates: &'a [Candidate], bar: f32, survey: &Survey) -> Self {
-        let prices: Vec<Prices> = candidates.par_iter().map(|each| Prices::new(each, survey).with_grid(each)).collect();
+        let prices: Vec<Prices> =
+            candidates.par_iter().map(|each| Prices::new(each, survey).with_grid(each)).collect();
         let (overlaps, rivals) = contact::rivals(candidates);
         let sets = || (0..candidates.len()).into_par_iter();
         let nested = sets().map(|set| nested(set, candidates, &overlaps)).collect();
@@ -181,7 +182,9 @@ impl<'a> Case<'a> {
             let is_object = theirs.strength >= UNIT_STRENGTH * self.bar
                 && self.candidates[*unit].template.closure() >= UNIT_CLOSURE;
             let is_matched = theirs.strength >= MIN_UNIT_SHARE * ours.strength;
-            is_object && theirs.worth >= MIN_UNIT_SHARE * ours.worth && nesting.is_group(is_matched, self.prices[*unit].is_on_grid)
+            is_object
+                && theirs.worth >= MIN_UNIT_SHARE * ours.worth
+                && nesting.is_group(is_matched, self.prices[*unit].is_on_grid)
         };
         let own = objection(&self.candidates[set], self.prices[set].rivals, board, survey);
         own.or_else(|| self.nested[set].iter().any(is_unit).then_some(Reason::Group))
