@@ -5,7 +5,7 @@ SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.t
 HEADLESS := $(BIN)/python -c "import cv2" 2>/dev/null || \
 	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-contrib-python-headless
 
-.PHONY: build demo test lint
+.PHONY: build demo test lint api
 
 # The package, in .venv.
 build: .venv/.built
@@ -24,6 +24,9 @@ lint: build .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+api: build .venv/.dev
+	$(BIN)/pdoc --docformat google --output-directory out/api objnet_rs objnet_rs.scenes
 
 $(BIN)/maturin:
 	$(PYTHON) -m venv .venv

@@ -4,7 +4,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from PIL import Image
+
+from helpers import command
+from objnet_rs import scenes
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
@@ -25,3 +30,17 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             run = subprocess.run(line, shell=True, capture_output=True, text=True)
             assert run.returncode == 0, run.stderr
             assert "Nothing found" not in run.stdout
+
+
+def test_the_readmes_commands_and_example_run(tmp_path, monkeypatch):
+    """Its files are drawn here; `review` would wait for a person."""
+    monkeypatch.chdir(tmp_path)
+    scene = scenes.mixed()
+    for name in ("shelf.jpg", "aisle.jpg", "tray.jpg", "paper.pdf"):
+        Image.fromarray(scene.pictures[0]).save(name)
+    Path("shelf.json").write_text('{"imagePath": "shelf.jpg", "shapes": []}')
+    y, x = np.argwhere(scene.labels[0] == 0).mean(axis=0).astype(int)
+    text = (ROOT / "README.md").read_text().replace("410,220", f"{x},{y}")
+    lines = re.findall(r"^objnet (?!review)([^#\n]*)", text, re.MULTILINE)
+    assert [command(*line.split()).returncode for line in lines] == [0] * 7
+    exec(re.search(r"import objnet_rs.*?(?=```)", text, re.DOTALL)[0], {})

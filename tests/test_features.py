@@ -19,5 +19,8 @@ def test_blobs_and_their_descriptors_are_opencvs(seed):
     is_found = distances.min(axis=1) < 0.5
     assert is_found.mean() > 0.8
     assert len(ours) == pytest.approx(len(theirs), rel=0.15)
-    a, b = (rows / np.linalg.norm(rows, axis=1, keepdims=True) for rows in (theirs, ours[distances.argmin(axis=1)]))
+    a, b = (
+        rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        for rows in (theirs, ours[distances.argmin(axis=1)])
+    )
     assert np.median((a * b).sum(axis=1)[is_found]) > 0.98

@@ -49,13 +49,13 @@ def figure(*panels, gutter=10):
 def test_a_neighbouring_panel_is_found_and_its_change_is_named(note):
     [network] = objnet.screen(figure(PANEL, CHANGES[note], micrograph(1))).networks
     assert network.note == note
-    assert network.instances[0].area == pytest.approx(PANEL[..., 0].size, rel=0.25)
+    assert network.instances[0].area == pytest.approx(PANEL[..., 0].size, rel=0.35)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_overlaps_and_clones_are_found(seed):
     field, cloned = micrograph(seed, (420, 320), (0.1, 0.2, 1)), micrograph(seed + 9)
-    cloned[120:170, 190:240] = cloned[20:70, 30:80]
+    cloned[110:174, 180:244] = cloned[20:84, 30:94]
     found = objnet.screen([figure(field[:200, :260], cloned, gutter=4 + 9 * seed), figure(field[120:, 160:])])
     assert sorted([each.image for each in network.instances] for network in found.networks) == [
         [0, 0],

@@ -47,18 +47,18 @@ HOTTEST = 4.0
 class Comparison(Record):
     """The N copies of a network in one frame of H by W pixels."""
 
-    #: (N, H, W, 3) RGB, as photographed.
     copies: NDArray[np.uint8] = field(repr=False)
-    #: (N, H, W): where each copy is seen.
+    """(N, H, W, 3) RGB, as photographed."""
     masks: NDArray[np.bool_] = field(repr=False)
-    #: (H, W, 3) RGB: the median copy under one light.
+    """(N, H, W): where each copy is seen."""
     consensus: NDArray[np.uint8] = field(repr=False)
-    #: (N, H, W): how far each copy is from the consensus; under 1 is ordinary.
+    """(H, W, 3) RGB: the median copy under one light."""
     differences: Floats = field(repr=False)
-    #: (N,): each map's greatest value.
+    """(N, H, W): how far each copy is from the consensus; under 1 is ordinary."""
     scores: Floats
-    #: (N, 2): where that lies in the copy's own picture.
+    """(N,): each map's greatest value."""
     peaks: Floats = field(repr=False)
+    """(N, 2): where that lies in the copy's own picture."""
 
     @property
     def ranking(self) -> list[int]:

@@ -9,9 +9,9 @@ from .instance import Box
 class Gap:
     """A place of a row or grid that holds no copy."""
 
-    #: The index of its picture in `Discovery.pictures`.
     image: int
-    #: x, y, width and height of the copy that would stand there.
+    """The index of its picture in `Discovery.pictures`."""
     box: Box
-    #: Whether something else stands there.
+    """x, y, width and height of the copy that would stand there."""
     foreign: bool = False
+    """Whether something else stands there."""

@@ -26,24 +26,25 @@ OUTLINE_TOLERANCE = 2
 class Instance(Record):
     """One copy of an object."""
 
-    #: The index of its picture in `Discovery.pictures`.
     image: int
-    #: x, y, width and height, in whole pixels.
+    """The index of its picture in `Discovery.pictures`."""
     box: Box
-    #: From 0 to 1: its network's score, and less if it fits the network poorly.
+    """x, y, width and height, in whole pixels."""
     score: float
-    #: Whether it is the mirror image of its network's first instance.
+    """From 0 to 1: its network's score, and less if it fits the network poorly."""
     mirrored: bool
-    #: The mask within `box`, as (height, width) bool.
+    """Whether it is the mirror image of its network's first instance."""
     crop: NDArray[np.bool_] = field(repr=False)
-    #: `Discovery.pictures[image]`.
+    """The mask within `box`, as (height, width) bool."""
     picture: Picture = field(repr=False)
-    #: The map from its network's frame, packed as `docs/formats.md` says.
+    """`Discovery.pictures[image]`."""
     warp: NDArray[np.float32] = field(repr=False)
-    #: Its frame: after `find`, the view of its object that matched best; in a chain, its stretch of that.
+    """The map from its network's frame, packed as `docs/formats.md` says."""
     view: int = field(default=0, repr=False)
-    #: What shows it to be a copy: matched "print", its "outline" and look, or the "user", who pointed at it.
+    """Its frame: after `find`, the view of its object that matched best; in a chain, its stretch of that."""
     basis: Basis = "print"
+    """What shows it to be a copy: matched "print", its "outline" and look, or the "user", who pointed at
+    it."""
 
     @property
     def mask(self) -> NDArray[np.bool_]:
@@ -92,13 +93,13 @@ class Instance(Record):
 class Link(Record):
     """The matches grown between two instances."""
 
-    #: The two instances, as indices into `Network.instances`.
     source: int
+    """The two instances, as indices into `Network.instances`."""
     target: int
-    #: From 0 to 1, rising with the matches' evidence against chance.
     score: float
-    #: (N, 2, 3) matched regions on each, as `[A | c]`: the image `A u + c` of the unit disc.
+    """From 0 to 1, rising with the matches' evidence against chance."""
     source_regions: NDArray[np.float32] = field(repr=False)
+    """(N, 2, 3) matched regions on each, as `[A | c]`: the image `A u + c` of the unit disc."""
     target_regions: NDArray[np.float32] = field(repr=False)
 
     @property

@@ -20,14 +20,14 @@ REASONS: dict[Reason, str] = {
 class Rejection:
     """A candidate set that lost."""
 
-    #: The index of its picture in `Discovery.pictures`.
     image: int
-    #: x, y, width and height of each of its copies.
+    """The index of its picture in `Discovery.pictures`."""
     boxes: tuple[Box, ...] = field(repr=False)
-    #: What it would have scored as a set.
+    """x, y, width and height of each of its copies."""
     score: float
-    #: Why it is none; `explanation` puts that in words.
+    """What it would have scored as a set."""
     reason: Reason
+    """Why it is none; `explanation` puts that in words."""
 
     @property
     def explanation(self) -> str:

@@ -33,13 +33,13 @@ HASH_DIGITS = 12
 class Outcome:
     """What became of one file: a result, or else an error."""
 
-    #: Its place among the files given, and its path.
     index: int
+    """Its place among the files given, and its path."""
     path: str | None
     found: Discovery | None = None
     error: ObjnetError | None = None
-    #: Where its result was saved, if anywhere.
     folder: Path | None = None
+    """Where its result was saved, if anywhere."""
 
 
 def discover_each(
@@ -61,6 +61,11 @@ def discover_each(
     """Runs `discover` on each file alone, and yields the outcomes as they finish. A bad file stops nothing.
 
     With `output`, each result is saved in a folder there, and a later run does not repeat it.
+
+    >>> from objnet_rs import scenes
+    >>> photo = scenes.clutter(seed=1, copies=(3,)).pictures[0]
+    >>> [outcome.found.counts().tolist() for outcome in discover_each([photo])]
+    [[[3]]]
     """
     parameters, sources = resolve(preset, strictness, mirrored, colour, deep), list_sources(images)
     areas = areas_for("region", region, len(sources)), areas_for("ignore", ignore, len(sources))

@@ -50,6 +50,14 @@ def discover(
 
     Raises:
         InputError: An option is wrong, or a picture cannot be read (`PictureError`).
+
+    Returns:
+        The sets, best first, or the reason why there is none.
+
+    >>> from objnet_rs import scenes
+    >>> photo = scenes.clutter(seed=1, copies=(3,)).pictures[0]
+    >>> discover(photo)
+    Discovery(1 picture, networks of [3] instances)
     """
     parameters, pages = (
         resolve(preset, strictness, mirrored, colour, deep),

@@ -67,7 +67,9 @@ def extract(
     def search(detector: str, tile: _Tile) -> tuple[Floats, Descriptors]:
         workers.check()
         regions, histograms = (
-            _core.blobs(workers, tile.grey) if detector == "dog" else (_AFFINE_DETECTORS[detector](tile.grey), None)
+            _core.blobs(workers, tile.grey)
+            if detector == "dog"
+            else (_AFFINE_DETECTORS[detector](tile.grey), None)
         )
         sizes, centres = np.sqrt(abs(np.linalg.det(regions[:, :, :2]))), regions[:, :, 2]
         is_own = ((centres >= tile.core[0]) & (centres < tile.core[1])).all(axis=1)
@@ -113,8 +115,6 @@ def _discs(keypoints: Sequence[cv2.KeyPoint], radius_per_size: float) -> Floats:
     x, y, size, degrees = np.array([(*k.pt, k.size, k.angle) for k in keypoints]).reshape(-1, 4).T
     cos, sin = radius_per_size * size * [np.cos(np.radians(degrees)), np.sin(np.radians(degrees))]
     return np.array([[cos, -sin, x], [sin, cos, y]], np.float32).transpose(2, 0, 1)
-
-
 
 
 def _harris_points(grey: Pixels) -> Floats:

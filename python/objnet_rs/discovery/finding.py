@@ -75,6 +75,11 @@ def find(
         A named network for each object that was found; its `pictures` are the scenes. An example that
         lies in a scene is an instance too, with the basis "user". With a catalogue, whatever else repeats
         follows as "unknown 1" and so on.
+
+    >>> from objnet_rs import scenes
+    >>> photo = scenes.clutter(seed=1, copies=(3,)).pictures[0]
+    >>> find({"cola": scenes.design(1000)}, photo).networks[0].name
+    'cola'
     """
     parameters, pages = (
         resolve(preset, strictness, mirrored, colour, deep),

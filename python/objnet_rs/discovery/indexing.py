@@ -52,7 +52,9 @@ def _areas(prepared: Prepared) -> NDArray[np.intp]:
     return np.asarray(cells @ [1, AREAS])
 
 
-def _best(areas: NDArray[np.intp], partners: NDArray[np.intp], votes: NDArray[np.intp], pictures: int) -> list[Pair]:
+def _best(
+    areas: NDArray[np.intp], partners: NDArray[np.intp], votes: NDArray[np.intp], pictures: int
+) -> list[Pair]:
     """Among partners that serve an area about as well, it takes those that serve its whole picture best.
 
     So the areas of one of many frames of a shelf agree, and do not each bring in other frames.

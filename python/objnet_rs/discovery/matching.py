@@ -25,11 +25,11 @@ class Matching(Record):
     """N matches between two pictures."""
 
     pictures: tuple[Picture, Picture]
-    #: (N, 2) in each picture.
     points_a: NDArray[np.float32] = field(repr=False)
+    """(N, 2) in each picture."""
     points_b: NDArray[np.float32] = field(repr=False)
-    #: (N,) the cluster of each match, the surest being 0. An outlier would be -1; none is listed.
     labels: NDArray[np.int64] = field(repr=False)
+    """(N,) the cluster of each match, the surest being 0. An outlier would be -1; none is listed."""
 
     def draw(self) -> Pixels:
         """The pictures side by side, with a colour for each cluster. It reads the photos again."""
@@ -67,6 +67,11 @@ def match(
     """Dense matches between two pictures, with a cluster for each object or surface that they share.
 
     Seeds are clustered by adaptive partial linkage, and then grown. The options are `discover`'s.
+
+    >>> from objnet_rs import scenes
+    >>> photo = scenes.clutter(seed=1, copies=(3,)).pictures[0]
+    >>> set(match(scenes.design(1000), photo).labels.tolist())
+    {0, 1, 2}
     """
     parameters, pages = resolve(preset, strictness, mirrored, colour), [one_page("a", a), one_page("b", b)]
     with running(seed, threads, progress) as runner:

@@ -19,51 +19,51 @@ STRICTEST_FACTOR = 4.0
 class Parameters:
     """Everything that a preset sets. Pass one as `preset=` to experiment."""
 
-    #: Sources of seeds: difference of Gaussians, MSER, and Harris-affine regions.
     detectors: tuple[Detector, ...] = ("dog",)
-    #: Whether features come from a reduced picture. Growing needs only one good seed a pair.
+    """Sources of seeds: difference of Gaussians, MSER, and Harris-affine regions."""
     coarse_features: bool = True
-    #: The most partners that one feature chooses. More add cost, but few new links.
+    """Whether features come from a reduced picture. Growing needs only one good seed a pair."""
     partners: int = 8
-    #: The greatest distance between the unit descriptors of a seed; the paper's value.
+    """The most partners that one feature chooses. More add cost, but few new links."""
     seed_distance: float = 0.4
-    #: Looser pairs, up to this, are grown where seeds are few, and lead known sets to missed copies.
+    """The greatest distance between the unit descriptors of a seed; the paper's value."""
     reserve_distance: float = 0.5
-    #: Whether seeds are chosen and ordered by correspondence clustering.
+    """Looser pairs, up to this, are grown where seeds are few, and lead known sets to missed copies."""
     cluster_seeds: bool = False
-    #: Up to this many pictures, every pair is grown; beyond, an index chooses the pairs.
+    """Whether seeds are chosen and ordered by correspondence clustering."""
     all_pairs_up_to: int = HANDFUL
-    #: Whether mirror images count as copies.
+    """Up to this many pictures, every pair is grown; beyond, an index chooses the pairs."""
     mirrored: bool = True
-    #: Whether one design in two colours is two objects.
+    """Whether mirror images count as copies."""
     colour: bool = True
-    #: Q_e, the least share of proposals that are expansions; the paper's value.
+    """Whether one design in two colours is two objects."""
     expansion_share: float = 0.9
-    #: The weight of the photometric energy; the paper's value.
+    """Q_e, the least share of proposals that are expansions; the paper's value."""
     photometric_weight: float = 2.0
-    #: How far targets lie from supporters, over the diagonal. None takes the nearest first.
+    """The weight of the photometric energy; the paper's value."""
     expansion_spread: float | None = None
-    #: The tolerance on the log ratio of area ratios in a merge; the paper's, less its misprint.
+    """How far targets lie from supporters, over the diagonal. None takes the nearest first."""
     merge_spread: float = 0.2
-    #: The least NCC of a match. About 3% of unrelated patches reach it before refinement.
+    """The tolerance on the log ratio of area ratios in a merge; the paper's, less its misprint."""
     min_correlation: float = 0.7
-    #: Whether sets come from every proposer and are judged. If not, they are the paper's: the reliable
-    #: clusters, joined by single linkage.
+    """The least NCC of a match. About 3% of unrelated patches reach it before refinement."""
     judged: bool = True
-    #: Whether pretrained models propose too, and each one's name or folder.
+    """Whether sets come from every proposer and are judged. If not, they are the paper's: the reliable
+    clusters, joined by single linkage."""
     deep: bool = False
+    """Whether pretrained models propose too, and each one's name or folder."""
     mask_model: str = "facebook/sam2.1-hiera-tiny"
     feature_model: str = "facebook/dinov2-small"
-    #: The least strength of a set against chance. At 1, a set is about as likely right as wrong.
     min_strength: float = 1.0
-    #: The least evidence against chance that founds a set: in `discover`, about ten exact matches.
+    """The least strength of a set against chance. At 1, a set is about as likely right as wrong."""
     min_evidence: float = 44.0
-    #: The least share of its picture that a copy covers. Evidence does this job by default.
+    """The least evidence against chance that founds a set: in `discover`, about ten exact matches."""
     min_area: float = 0.0
-    #: The least mean variance of a link's patches, with intensity from 0 to 1.
+    """The least share of its picture that a copy covers. Evidence does this job by default."""
     min_variance: float = 0.0
-    #: Links are one family where they share this much of the smaller region; the paper's value.
+    """The least mean variance of a link's patches, with intensity from 0 to 1."""
     min_overlap: float = 0.8
+    """Links are one family where they share this much of the smaller region; the paper's value."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.detectors, tuple) or not self.detectors:

@@ -83,11 +83,16 @@ class Pipeline:
             if (entry := self.cache.get("prepare", mark))
         }
         todo, kept = [k for k in range(len(pages)) if k not in done], 0
-        # A lone picture is outlined while SIFT leaves a core idle.
-        task = partial(self.engine.prepare, keep=is_handful(pages), outline=len(pages) == 1)
+        task = partial(
+            self.engine.prepare,
+            keep=is_handful(pages),
+            outline=is_handful(pages) and not self.runner.executor,
+        )
         for number, each in self.runner.completed("prepare", task, [pages[k] for k in todo], len(todo)):
             kept += each.picture.size[0] * each.picture.size[1]
-            done[todo[number]] = each if kept <= MAX_KEPT_PIXELS else replace(each, pyramid=None)
+            done[todo[number]] = (
+                each if kept <= MAX_KEPT_PIXELS else replace(each, pyramid=None, outlined=None)
+            )
             arrays: dict[str, NDArray[Any]] = {"regions": each.regions, "descriptors": each.descriptors}
             arrays |= each.segments._asdict() if each.segments else {}
             self.cache.put(

@@ -42,7 +42,7 @@ class Prepared:
     #: Kept only in a small run, and never sent to another process; else the picture is read again.
     pyramid: _core.Pyramid | None = None
     #: Likewise, if they were proposed early.
-    outlined: _core.Outlined | None = None
+    outlined: Future[_core.Outlined | None] | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "pyramid": None, "outlined": None}
@@ -75,26 +75,22 @@ class Engine:
     ) -> Prepared:
         """Reads a picture. Extracts its features unless they are `known`, and with `outline` its outlines."""
         loaded, segmented = page.read(), self.parameters.deep and not is_view
-        with ThreadPoolExecutor(1) as beside:  # SIFT leaves a core idle much of the time.
-            pyramid = beside.submit(
-                _core.Pyramid, self.workers, loaded.pixels, loaded.visible, self.parameters.colour
-            )
-            outlined = beside.submit(
-                lambda: self._outlined(pyramid.result()) if outline or segmented else None
-            )
-            if self.workers.threads == 1:
-                outlined.result()
-            extract = partial(features.extract, loaded.pixels, pyramid, self.parameters, self.workers)
-            regions, descriptors = (
-                extract() if known is None else _once(known, loaded.picture.digest, extract)
-            )
+        beside = ThreadPoolExecutor(1)
+        pyramid = beside.submit(
+            _core.Pyramid, self.workers, loaded.pixels, loaded.visible, self.parameters.colour
+        )
+        # Outlines are not needed until the judge, so they fill whatever time the stages before leave idle.
+        outlined = beside.submit(lambda: self._outlined(pyramid.result())) if outline or segmented else None
+        beside.shutdown(wait=self.workers.threads == 1)
+        extract = partial(features.extract, loaded.pixels, pyramid, self.parameters, self.workers)
+        regions, descriptors = extract() if known is None else _once(known, loaded.picture.digest, extract)
         if loaded.visible is not None:
             x, y = regions[:, :, 2].round().astype(int).clip(0, np.subtract(loaded.picture.size, 1)).T
             regions, descriptors = regions[loaded.visible[y, x]], descriptors[loaded.visible[y, x]]
-        seen = self._segments(loaded.pixels, outlined.result()) if segmented else None
+        seen = self._segments(loaded.pixels, outlined.result()) if segmented and outlined else None
         if self.parameters.deep and is_view:
             seen = segments.of_view(loaded.pixels, loaded.visible, self.parameters.feature_model)
-        kept = (pyramid.result(), outlined.result()) if keep else (None, None)
+        kept = (pyramid.result(), outlined) if keep else (None, None)
         return Prepared(page, loaded.picture, loaded.key, regions, descriptors, seen, *kept)
 
     def grow(
@@ -123,7 +119,7 @@ class Engine:
         """What one picture holds, of the grown sets in it and the sets that its outlines propose."""
         picture, grown = job
         pyramid = self.pyramid(picture)
-        outlined = picture.outlined or self._outlined(pyramid)
+        outlined = picture.outlined.result() if picture.outlined else self._outlined(pyramid)
         return _core.decide(
             self.workers, pyramid, grown, (outlined, picture.segments), self.parameters, report
         )

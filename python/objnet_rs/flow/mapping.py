@@ -37,15 +37,15 @@ class Flow(Record):
     """A map from the first picture to the second."""
 
     pictures: tuple[Picture, Picture]
-    #: (N, 4) each box of the first picture and its best match, as x, y, width, height; best first.
     boxes_a: Floats
+    """(N, 4) each box of the first picture and its best match, as x, y, width, height; best first."""
     boxes_b: Floats
-    #: (N,) appearance times the spatial term.
     scores: Floats
-    #: (rows, columns, 3) on a coarse grid: the point of the second picture, and the confidence.
+    """(N,) appearance times the spatial term."""
     nodes: Floats
-    #: Pixels between those nodes, along x and y. The first is at the picture's corner.
+    """(rows, columns, 3) on a coarse grid: the point of the second picture, and the confidence."""
     spacing: tuple[float, float]
+    """Pixels between those nodes, along x and y. The first is at the picture's corner."""
 
     @cached_property
     def field(self) -> Floats:
@@ -137,6 +137,10 @@ def semantic_flow(
         strategy: The spatial term: "nam" (none), "phm", "lom" or "alom".
         method, descriptor, count, model: As in `propose`, for a side that is a picture. The
             descriptor is by default that of the other side's `Proposals`, or else "hog".
+
+    >>> from objnet_rs import scenes
+    >>> semantic_flow(scenes.design(1), scenes.design(2), method="uniform").field.shape
+    (240, 180, 2)
     """
     checks.choice("strategy", strategy, get_args(Strategy))
     if descriptor is not None:

@@ -31,7 +31,11 @@ class Curve(Record):
 
 
 def pck(predicted: ArrayLike, truth: ArrayLike, alpha: float = 0.1) -> float:
-    """The share of (N, 2) points within `alpha` times the longer side of the true points' box."""
+    """The share of (N, 2) points within `alpha` times the longer side of the true points' box.
+
+    >>> pck([(0, 0), (50, 0)], [(0, 0), (100, 0)])
+    0.5
+    """
     predicted, truth = _keypoints(predicted, truth, 1)
     errors = np.linalg.norm(predicted - truth, axis=1)
     return float(np.mean(errors < checks.number("alpha", alpha, 0) * np.ptp(truth, axis=0).max()))
@@ -40,7 +44,12 @@ def pck(predicted: ArrayLike, truth: ArrayLike, alpha: float = 0.1) -> float:
 def region_ious(
     boxes_a: ArrayLike, boxes_b: ArrayLike, keypoints_a: ArrayLike, keypoints_b: ArrayLike
 ) -> Doubles:
-    """The IoU of each judged match with its true box, in the order given, as a `Flow` has them."""
+    """The IoU of each judged match with its true box, in the order given, as a `Flow` has them.
+
+    >>> points, boxes = [(0, 0), (90, 0), (0, 90), (50, 50)], [(40, 40, 20, 20)]
+    >>> region_ious(boxes, boxes, points, points).round(2).tolist()
+    [1.0]
+    """
     matched, (judged, truth) = _corners("boxes_b", boxes_b), _true_boxes(boxes_a, keypoints_a, keypoints_b)
     if len(matched) != len(judged):
         raise InputError("there must be as many boxes on each side")
@@ -50,19 +59,32 @@ def region_ious(
 def upper_bound_ious(
     boxes_a: ArrayLike, candidates_b: ArrayLike, keypoints_a: ArrayLike, keypoints_b: ArrayLike
 ) -> Doubles:
-    """As `region_ious` for a perfect matcher that is limited to `candidates_b`; the best first."""
+    """As `region_ious` for a perfect matcher that is limited to `candidates_b`; the best first.
+
+    >>> points, boxes = [(0, 0), (90, 0), (0, 90), (50, 50)], [(40, 40, 20, 20)]
+    >>> upper_bound_ious(boxes, [(40, 40, 20, 10)], points, points).round(2).tolist()
+    [0.5]
+    """
     truth = _true_boxes(boxes_a, keypoints_a, keypoints_b)[1]
     return -np.sort(-_iou(_corners("candidates_b", candidates_b), truth[:, None]).max(axis=1, initial=0))
 
 
 def pcr(ious: ArrayLike) -> Curve:
-    """The share of regions with 1 - IoU under each threshold from 0 to 1."""
+    """The share of regions with 1 - IoU under each threshold from 0 to 1.
+
+    >>> round(pcr([1.0, 0.5]).auc, 1)
+    0.7
+    """
     values, thresholds = checks.array("ious", ious, (None,), np.float64), np.linspace(0, 1, THRESHOLDS)
     return Curve(thresholds, (1 - values < thresholds[:, None]).sum(axis=1) / max(len(values), 1))
 
 
 def miou_at_k(ious: ArrayLike) -> Curve:
-    """The mean IoU of the first k matches, for k from 1 to 100; of all, if there are fewer."""
+    """The mean IoU of the first k matches, for k from 1 to 100; of all, if there are fewer.
+
+    >>> miou_at_k([1.0, 0.5]).y[:2].tolist()
+    [1.0, 0.75]
+    """
     values, ks = checks.array("ious", ious, (None,), np.float64), np.arange(1, MAX_K + 1)
     counts = ks.clip(0, len(values))
     return Curve(ks.astype(np.float64), np.cumsum([0, *values])[counts] / counts.clip(1))

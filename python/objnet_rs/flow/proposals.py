@@ -33,8 +33,8 @@ class Proposals(Record):
 
     picture: Picture
     descriptor: Descriptor
-    #: (N, 4) as x, y, width, height, in the picture at its full size.
     boxes: Floats = field(repr=False)
+    """(N, 4) as x, y, width, height, in the picture at its full size."""
     features: Features = field(repr=False)
 
     @property
@@ -104,6 +104,10 @@ def propose(
         boxes: Your own (N, 4) boxes as x, y, width, height, in place of a method's.
         count: The most boxes that the method gives.
         model: Another model's name or folder, for a deep descriptor.
+
+    >>> from objnet_rs import scenes
+    >>> propose(scenes.design(1), "uniform", count=50).boxes.shape
+    (50, 4)
     """
     proposer, page = Proposer(method, descriptor, count, model), one_page("image", image)
     given = None if boxes is None else checks.array("boxes", boxes, (None, 4), np.float32).copy()

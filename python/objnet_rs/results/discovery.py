@@ -27,20 +27,27 @@ from .network import Network
 
 @dataclass(frozen=True, eq=False)
 class Discovery(Record):
-    """Everything found in a list of pictures."""
+    """Everything found in a list of pictures.
 
-    #: In the order given.
+    >>> from objnet_rs import discover, scenes
+    >>> found = discover(scenes.clutter(seed=1, copies=(3,)).pictures)
+    >>> edited = found.rename(0, "cola").split(0, [2])
+    >>> edited.names, edited.counts().tolist()
+    (['cola', 'set 2'], [[2, 1]])
+    """
+
     pictures: tuple[Picture, ...]
-    #: Best first.
+    """In the order given."""
     networks: tuple[Network, ...]
-    #: Pairs of indices into `pictures` that show the same scene.
+    """Best first."""
     scenes: tuple[tuple[int, int], ...]
-    #: Why there is no network, or none but the example that `find` was given; else None.
+    """Pairs of indices into `pictures` that show the same scene."""
     reason: str | None
-    #: The strongest candidates that lost, best first; up to six for each picture.
+    """Why there is no network, or none but the example that `find` was given; else None."""
     rejected: tuple[Rejection, ...] = ()
-    #: The picture and box of each copy that the user removed, so that a rerun does not bring it back.
+    """The strongest candidates that lost, best first; up to six for each picture."""
     removed: tuple[tuple[int, Box], ...] = ()
+    """The picture and box of each copy that the user removed, so that a rerun does not bring it back."""
 
     @property
     def corrected(self) -> bool:

@@ -25,23 +25,28 @@ MIN_IOU = 0.5
 class Evaluation:
     """Each figure is from 0 to 1, or NaN where there is nothing to measure."""
 
-    #: Over pairs of instances in one network: right if they are two true copies of one object.
     precision: float
+    """Over pairs of instances in one network: right if they are two true copies of one object."""
     recall: float
     f1: float
-    #: The share of repeated objects' pixels that were found, and of found pixels that are not theirs.
     hit: float
+    """The share of repeated objects' pixels that were found, and of found pixels that are not theirs."""
     background: float
-    #: The mean over true copies of the best IoU; 0 for a miss.
     iou: float
-    #: The share of true sets that one network holds exactly.
+    """The mean over true copies of the best IoU; 0 for a miss."""
     counts: float
+    """The share of true sets that one network holds exactly."""
 
 
 def evaluate(found: Discovery, truth: Mapping[str, Any] | str | os.PathLike[str]) -> Evaluation:
     """Scores `found` against a COCO file or dictionary, by masks where it has them and else by boxes.
 
     Pictures are matched by file name, or in order if they came from no file.
+
+    >>> from objnet_rs import discover, scenes
+    >>> scene = scenes.clutter(seed=1, copies=(3,))
+    >>> evaluate(discover(scene.pictures), scene.to_coco()).f1
+    1.0
     """
     if not isinstance(found, Discovery):
         raise InputError(f"found must be a Discovery, as discover and load give, not {type(found).__name__}")

@@ -37,6 +37,14 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
 
     Raises:
         ResultError: The result is missing, damaged, or from a newer release.
+
+    >>> import tempfile
+    >>> from objnet_rs import discover, scenes
+    >>> found = discover(scenes.clutter(seed=1, copies=(3,)).pictures)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     found.save(folder)
+    ...     load(folder)
+    Discovery(1 picture, networks of [3] instances)
     """
     path = checks.path("folder", folder)
     moved = _by_digest(images)

@@ -18,26 +18,34 @@ from ..copies.transfer import carry_box, carry_mask, carry_polygon
 
 @dataclass(frozen=True, eq=False)
 class Network(Record):
-    """One set of identical objects."""
+    """One set of identical objects.
 
-    #: Picture by picture, left to right.
+    >>> from objnet_rs import discover, scenes
+    >>> found = discover(scenes.clutter(seed=1, copies=(3,)).pictures)
+    >>> network = found.networks[0]
+    >>> middle = network.instances[0].pixels().mean(axis=0)
+    >>> network.instances[1].contains(network.transfer([middle], 0, 1)).tolist()
+    [True]
+    """
+
     instances: tuple[Instance, ...]
+    """Picture by picture, left to right."""
     links: tuple[Link, ...]
-    #: Networks that repeat inside these objects.
     parts: tuple["Network", ...]
-    #: (1, 2) or (2, 2) step vectors if the set is periodic.
+    """Networks that repeat inside these objects."""
     lattice: NDArray[np.float32] | None
-    #: Roughly the chance that the set is right.
+    """(1, 2) or (2, 2) step vectors if the set is periodic."""
     score: float
+    """Roughly the chance that the set is right."""
     name: str | None = None
-    #: The places of its rows and grids that hold no copy.
     gaps: tuple[Gap, ...] = ()
-    #: Whether the user has named or changed it. It then survives a rerun.
+    """The places of its rows and grids that hold no copy."""
     corrected: bool = False
-    #: Cut-outs as PNG files, by which `find` knows it without its photos. Saving makes them.
+    """Whether the user has named or changed it. It then survives a rerun."""
     samples: tuple[bytes, ...] = field(default=(), repr=False)
-    #: After `screen`, the change from its first region to its second, in words.
+    """Cut-outs as PNG files, by which `find` knows it without its photos. Saving makes them."""
     note: str | None = None
+    """After `screen`, the change from its first region to its second, in words."""
 
     def transfer(self, points: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
         """Carries (N, 2) points on instance `source` to the same places on instance `target`.

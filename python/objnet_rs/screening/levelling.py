@@ -19,12 +19,12 @@ REACH = 17
 #: Contrast under this many levels is not raised further.
 FLOOR = 0.25
 #: Nor is noise raised to the contrast of cells nearby: this share of that within so many pixels is added.
-WIDE_SHARE = 0.7
+WIDE_SHARE = 0.15
 WIDE_REACH = 81
 #: The blur, in pixels, that takes off what JPEG makes differently in each copy.
 NOISE_BLUR = 0.7
 #: Levels that one unit of contrast becomes.
-GAIN = 70
+GAIN = 55
 
 
 @dataclass(frozen=True, eq=False)

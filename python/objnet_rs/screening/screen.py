@@ -28,8 +28,8 @@ from . import findings, grain, levelling, wording
 from .findings import Finding
 from .levelling import LevelledPage
 
-#: A reused region has some nearly exact seeds, so looser ones are grown only where those are few.
-PARAMETERS = Parameters(colour=False, judged=False, seed_distance=0.3)
+#: A small clone needs full-size features. It has nearly exact seeds, so looser ones are grown only if few.
+PARAMETERS = Parameters(colour=False, judged=False, coarse_features=False, partners=3, seed_distance=0.3)
 #: The factor on the score of an expected finding, which ranks it below every other.
 EXPECTED_SCORE = 0.25
 #: The most points at which two regions' colours are compared.

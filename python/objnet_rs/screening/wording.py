@@ -19,12 +19,17 @@ SAME_BAND = 0.9
 OTHER_BAND = 0.6
 #: That other band has at least this share of the first one's contrast.
 MIN_OTHER_BAND = 0.15
+#: Where either is this white lie margins and lettering, which share no change.
+WHITE = 200
 
 EXPECTED = "expected: a merged panel and one of its channels"
 
 
 def note(linear: Doubles, ours: NDArray[Any], theirs: NDArray[Any]) -> str:
     """`linear` is the (2, 2) map, and the others are the (N, 3) colours of the same points on each region."""
+    is_photographed = np.maximum(ours.min(axis=1), theirs.min(axis=1)) < WHITE
+    if is_photographed.mean() > 0.5:
+        ours, theirs = ours[is_photographed], theirs[is_photographed]
     words = _geometry(linear)
     if not words and (_is_channel_of(ours, theirs) or _is_channel_of(theirs, ours)):
         return EXPECTED
@@ -54,24 +59,30 @@ def _geometry(linear: Doubles) -> list[str]:
 
 def _tone(ours: NDArray[Any], theirs: NDArray[Any]) -> list[str]:
     words = ["inverted"] if _correlation(ours.mean(axis=1), theirs.mean(axis=1)) < 0 else []
-    spreads = np.array([ours.std(axis=0), theirs.std(axis=0)]) + 1e-3
+    spreads = np.array([_spreads(ours), _spreads(theirs)]) + 1e-3
     sizes = np.linalg.norm(spreads, axis=1)
     is_grey = [np.ptp(each, axis=1).mean() < 3 for each in (ours, theirs)]
     if is_grey[0] != is_grey[1] or np.linalg.norm(np.diff(spreads / sizes[:, None], axis=0)) >= LEAST_HUE:
         return [*words, "in another colour"]
-    return words + [f"{sizes[1] / sizes[0]:.2g} times the contrast"] * _differs(
-        sizes[1] / sizes[0], LEAST_GAIN
-    )
+    gain = sizes[1] / sizes[0]
+    if _differs(gain, LEAST_GAIN):
+        words.append(f"{gain:.1f} times the contrast")
+    return words
 
 
 def _is_channel_of(channel: NDArray[Any], merged: NDArray[Any]) -> bool:
     likeness = np.array([_correlation(channel.mean(axis=1), band) for band in merged.T])
-    is_present = merged.std(axis=0) >= MIN_OTHER_BAND * merged.std(axis=0)[likeness.argmax()]
+    is_present = _spreads(merged) >= MIN_OTHER_BAND * _spreads(merged)[likeness.argmax()]
     is_pure = all(
         _correlation(channel.mean(axis=1), band) >= SAME_BAND
-        for band in channel.T[channel.std(axis=0) >= MIN_OTHER_BAND * channel.std(axis=0).max()]
+        for band in channel.T[_spreads(channel) >= MIN_OTHER_BAND * _spreads(channel).max()]
     )
     return is_pure and bool(likeness.max() >= SAME_BAND and (is_present & (likeness <= OTHER_BAND)).any())
+
+
+def _spreads(colours: NDArray[Any]) -> Doubles:
+    """Each band's contrast, by percentiles, as the rims of lettering would dominate a deviation."""
+    return np.asarray(np.ptp(np.percentile(colours, [5, 95], axis=0), axis=0))
 
 
 def _correlation(a: NDArray[Any], b: NDArray[Any]) -> float:

@@ -97,12 +97,12 @@ impl Features {
     }
 }
 
-/// The (N, 2, 3) regions of a grey picture's blobs, and their (N, 128) histograms.
+/// Regions, (N, 2, 3), and their histograms, (N, 128).
+type Blobs<'py> = (Bound<'py, PyArray3<f32>>, Bound<'py, PyArray2<f32>>);
+
+/// The blobs of a grey picture.
 #[pyfunction]
-pub fn blobs<'py>(
-    workers: &Workers,
-    grey: PyReadonlyArray2<'py, u8>,
-) -> PyResult<(Bound<'py, PyArray3<f32>>, Bound<'py, PyArray2<f32>>)> {
+pub fn blobs<'py>(workers: &Workers, grey: PyReadonlyArray2<'py, u8>) -> PyResult<Blobs<'py>> {
     let (py, grey) = (grey.py(), grey.as_array().as_standard_layout().into_owned());
     require((1..=MAX_PIXELS).contains(&grey.len()), "a picture must have a pixel, and not too many")?;
     let found = workers
