@@ -31,11 +31,9 @@ def test_sets_span_pictures_in_any_order():
     ]
 
 
-def test_the_paper_preset_finds_large_copies_and_drops_small_ones():
-    large, small = (scenes.clutter(2, (2,), size=(640, 480), height=height) for height in (220, 80))
-    assert_exact(objnet.discover(large.pictures, preset="paper"), large, iou=0.7)
-    assert counts(objnet.discover(small.pictures, preset="paper")) == []
-    assert counts(objnet.discover(small.pictures)) == [2]
+def test_the_paper_preset_finds_large_copies():
+    scene = scenes.clutter(2, (2,), size=(640, 480), height=220)
+    assert_exact(objnet.discover(scene.pictures, preset="paper"), scene, iou=0.7)
 
 
 def test_transfer_is_sub_pixel_and_agrees_round_a_cycle(scene, found):

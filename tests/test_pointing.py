@@ -98,7 +98,7 @@ def test_a_lone_example_is_said_to_be_alone(tmp_path):
     run = command("find", "a.png", "--object", f"key=a.png@{x},{y}", "--json", cwd=tmp_path)
     result = json.loads(run.stdout)
     assert [each["basis"] for each in result["sets"][0]["instances"]] == ["user"]
-    assert result["reason"] == "only the example itself was found"
+    assert result["reason"] == "only the example itself was found; try --deep, or deep=True"
     assert (
         "only the example" in command("find", "a.png", "--object", f"key=a.png@{x},{y}", cwd=tmp_path).stdout
     )

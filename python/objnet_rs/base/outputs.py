@@ -61,7 +61,9 @@ def write(
 def remove(folder: Path, is_stale: Callable[[Written], bool], inputs: Iterable[object] = ()) -> None:
     """Removes those of our unedited files that are stale, in `folder` and in the folders directly inside."""
     protected = _real_paths(inputs)
-    for each in [*(hidden.parent for hidden in folder.glob(f"*/{manifest.HIDDEN}")), folder]:
+    with blaming(folder):
+        inside = [hidden.parent for hidden in folder.glob(f"*/{manifest.HIDDEN}")]
+    for each in [*inside, folder]:
         if not any(map(is_stale, manifest.read(each).values())):
             continue
         with holding(each), _staging(each) as staging:

@@ -30,6 +30,8 @@ const SURE: f32 = 0.9;
 const MIN_MARKS: f32 = 0.55;
 /// A grown set is strips of a grid if it has under this share of the closure of the grid's units.
 const STRIP_CLOSURE: f32 = 0.8;
+/// The units make up this share of a strip. Like letters on a row of packs stand on a grid too, with far less.
+const MIN_STRIP_AREA: f32 = 0.2;
 
 /// For each copy of an outer candidate, the copies of an inner one that lie on it.
 pub struct Nesting<'a> {
@@ -97,7 +99,9 @@ impl Nesting<'_> {
         let (outer, inner) = (&self.outer.template, &self.inner.template);
         let is_no_more_exact = 1.0 - outer.usual.pattern > 0.5 * (1.0 - inner.usual.pattern);
         let is_open = self.outer.grown.is_some() && outer.closure() < OPEN_CLOSURE;
-        let is_strip = self.outer.grown.is_some() && outer.closure() < STRIP_CLOSURE * inner.closure();
+        let is_strip = self.outer.grown.is_some()
+            && outer.closure() < STRIP_CLOSURE * inner.closure()
+            && guests.iter().map(|guest| guest.area).sum::<f32>() >= MIN_STRIP_AREA * host.area;
         if is_strip && is_on_grid && self.inner.grown.is_none() {
             return true;
         }
