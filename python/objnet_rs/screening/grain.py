@@ -40,7 +40,7 @@ AGREEING = 0.45
 #: An island of agreement away from the seeds counts if it has this share of the largest's area.
 MIN_ISLAND = 0.25
 #: A region is a panel with margins if this share of it is not white.
-MIN_PANEL = 0.7
+MIN_PANEL = 0.55
 #: A window with less mean grain than this says nothing.
 SILENT = 0.12
 #: The correlation that look-alikes reach at each scale, and the strength's unit, in pixels.

@@ -31,7 +31,7 @@ const MIN_MARKS: f32 = 0.55;
 /// A grown set is strips of a grid if it has under this share of the closure of the grid's units.
 const STRIP_CLOSURE: f32 = 0.8;
 /// The units make up this share of a strip. Like letters on a row of packs stand on a grid too, with far less.
-const MIN_STRIP_AREA: f32 = 0.2;
+const MIN_STRIP_AREA: f32 = 0.15;
 
 /// For each copy of an outer candidate, the copies of an inner one that lie on it.
 pub struct Nesting<'a> {

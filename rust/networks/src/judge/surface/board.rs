@@ -11,6 +11,9 @@ use crate::survey::Survey;
 const NEGATIVE_PATTERN: f32 = -0.55;
 /// A square under perspective is at most this many times as long as wide.
 const MAX_SQUARE_ELONGATION: f32 = 2.2;
+/// A witness has this share of the largest copy's area. A corner of squares matches at any scale, and a
+/// small copy of one is lost in a step's error.
+const MIN_WITNESS_AREA: f32 = 0.25;
 
 /// The squares of a chequer: where each lies, and the steps to the squares beside it.
 #[derive(Default)]
@@ -38,7 +41,9 @@ impl Board {
             let is_negative = |step: Vec2| pattern_beside(candidate, copy, step, survey) < NEGATIVE_PATTERN;
             steps.iter().all(|&step| is_negative(step) || is_negative(-step))
         };
-        let witnesses = candidate.copies.iter().take(WITNESSES);
+        let largest = candidate.copies.iter().map(|copy| copy.area).fold(0.0, f32::max);
+        let witnesses =
+            candidate.copies.iter().filter(|copy| copy.area >= MIN_WITNESS_AREA * largest).take(WITNESSES);
         witnesses.clone().take(2).any(is_drawn) && share(witnesses, is_drawn) >= 0.5
     }
 }
