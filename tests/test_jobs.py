@@ -148,3 +148,17 @@ def test_a_whole_batch_is_exported(photo, tmp_path):
     rows = list(csv.reader((tmp_path / "out/counts/counts.csv").read_text("utf-8-sig").splitlines()))
     assert [(row[0], sum(map(int, row[2:]))) for row in rows[1:]] == [("a.png", 5), ("b.png", 24)]
     assert len(list((tmp_path / "out/yolo/labels").rglob("*.txt"))) == 2
+
+
+def test_the_index_of_a_large_catalogue_finds_what_growing_every_view_does(monkeypatch):
+    scene = scenes.Scene([scenes.table(0, (640, 440))])
+    for k, name in enumerate([2, 5, 2]):
+        scene.paste(design(name), name, (120 + 200 * k, 220), 200, turn=20 * k)
+    models, photo = {f"pack {k}": [design(k)] for k in range(8)}, scene.photographed().pictures[0]
+
+    def tally():
+        return {each.name: len(each.instances) for each in objnet.find(models, photo).networks}
+
+    assert tally() == {"pack 2": 2, "pack 5": 1}
+    monkeypatch.setattr("objnet_rs.discovery.shortlist.MAX_UNLISTED", 2)
+    assert tally() == {"pack 2": 2, "pack 5": 1}

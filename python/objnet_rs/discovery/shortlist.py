@@ -12,8 +12,8 @@ from ..pictures.pages import Page
 from . import features
 from .stages import Engine, KnownFeatures, Prepared
 
-#: Up to this many views, all are grown.
-MAX_UNLISTED = 12
+#: Up to this many views, all are grown: a bent or half hidden object may get too few votes.
+MAX_UNLISTED = 48
 #: With fewer features than this, a view is plain: it may get no vote, and is sought by its outline too.
 MAX_PLAIN_FEATURES = 60
 #: The largest features of a view, which survive distance and blur, stand for it.
