@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import objnet_rs as objnet
-from helpers import LANDMARKS, assert_exact, contents, counts, true_copy
+from helpers import LANDMARKS, assert_exact, contents, true_copy
 from objnet_rs import scenes
 
 
