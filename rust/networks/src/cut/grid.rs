@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::periodicity::MIN_SINE;
 use crate::candidate::Candidate;
 
-/// A copy stands in a cell if it is within this many steps of its middle.
+/// A copy stands in a cell if it is within this many steps of its middle. It is more beyond a gap in a row,
+/// where no other row shows the perspective.
 const TOLERANCE: f32 = 0.2;
 /// The most cells between a copy and the next.
 const MAX_LEAP: i32 = 3;
@@ -111,7 +112,8 @@ impl Grid {
                     continue;
                 }
                 let (middle, steps) = grid.predict(cell);
-                let reach = TOLERANCE * steps.x_axis.length().min(steps.y_axis.length());
+                let step = steps.x_axis.length().min(steps.y_axis.length());
+                let reach = TOLERANCE * step * if is_row { (leap as f32 + 1.0).sqrt() } else { 1.0 };
                 let mut near =
                     index.near(Bounds::around(middle, reach.min(grid.steps.x_axis.length()))).into_iter();
                 if let Some(copy) = near.find(|&k| !is_placed[k] && centres[k].distance(middle) <= reach) {
