@@ -71,12 +71,12 @@ def _tone(ours: NDArray[Any], theirs: NDArray[Any]) -> list[str]:
 
 
 def _is_channel_of(channel: NDArray[Any], merged: NDArray[Any]) -> bool:
-    likeness = np.array([_correlation(channel.mean(axis=1), band) for band in merged.T])
-    is_present = _spreads(merged) >= MIN_OTHER_BAND * _spreads(merged)[likeness.argmax()]
-    is_pure = all(
-        _correlation(channel.mean(axis=1), band) >= SAME_BAND
-        for band in channel.T[_spreads(channel) >= MIN_OTHER_BAND * _spreads(channel).max()]
-    )
+    grey = channel.mean(axis=1)
+    likeness = np.array([_correlation(grey, band) for band in merged.T])
+    own_spreads, merged_spreads = _spreads(channel), _spreads(merged)
+    is_present = merged_spreads >= MIN_OTHER_BAND * merged_spreads[likeness.argmax()]
+    own_bands = channel.T[own_spreads >= MIN_OTHER_BAND * own_spreads.max()]
+    is_pure = all(_correlation(grey, band) >= SAME_BAND for band in own_bands)
     return is_pure and bool(likeness.max() >= SAME_BAND and (is_present & (likeness <= OTHER_BAND)).any())
 
 
