@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from distributed import Client, LocalCluster
 
 import objnet_rs as objnet
 from helpers import assert_exact, command, contents, counts, on_table
@@ -44,6 +45,20 @@ def test_things_of_no_fixed_shape_are_counted_by_kind_and_the_work_is_kept(tmp_p
 
 def test_a_kind_is_one_set_across_photos():
     assert counts(objnet.discover(bags(0, 3, 0).pictures + bags(9, 2, 2).pictures, deep=True)) == [5, 2]
+
+
+def test_a_thing_that_stands_alone_in_each_photo_is_a_set():
+    photos = [bags(0, 1, 1).pictures[0], bags(5, 1, 0).pictures[0], bags(9, 1, 1).pictures[0]]
+    assert sorted(counts(objnet.discover(photos, deep=True))) == [2, 3]
+
+
+def test_a_batch_and_a_cluster_give_the_local_result():
+    photos = bags(0, 3, 0).pictures + bags(9, 2, 2).pictures
+    options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(processes=True, **options) as cluster, Client(cluster) as client:
+        assert counts(objnet.discover(photos, deep=True, executor=client.get_executor())) == [5, 2]
+    each = {outcome.index: counts(outcome.found) for outcome in objnet.discover_each(photos, deep=True)}
+    assert each == {0: [3], 1: [2, 2]}
 
 
 def test_find_takes_an_example_from_another_photo():

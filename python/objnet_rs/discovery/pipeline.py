@@ -57,7 +57,9 @@ class Pipeline:
         distinct, pictures = [given[index] for index in order], tuple(each.picture for each in given)
         solutions = self.grow(distinct, self.pairs(distinct))
         grown, scenes = self._assemble(distinct, solutions)
-        joined, lost = _core.join(self.engine.workers, self._judge(distinct, grown), list(grown.items()))
+        joined, lost = _core.join(
+            self.engine.workers, self._judge(distinct, grown), list(grown.items()), scenes
+        )
         networks = [to_network(each, [each.picture for each in distinct]) for each in joined]
         alike = [(order[a], order[b]) for a, b in scenes] + [
             (first_with[each.key], k) for k, each in enumerate(given)

@@ -29,12 +29,14 @@ class Scale(NamedTuple):
 #: Large objects need the whole picture, and small ones fine cells.
 COARSE = Scale(side=512, window=48, spacing=4, waves=3)
 FINE = Scale(side=1024, window=20, spacing=3, waves=16)
+#: A picture of under so many pixels has no detail for the fine scale, and one between serves for both.
+MIN_FINE_PIXELS = 300**2
+MIDDLE = Scale(side=768, window=48, spacing=4, waves=3)
 #: Prompts that are decoded at once.
 WAVE = 32
-#: A picture of fewer pixels has no detail for the fine scale.
-MIN_FINE_PIXELS = 300**2
-#: The least quality of a mask that is kept, and of one that spares its places from being asked.
-MIN_QUALITY = 0.55
+#: The least quality of a mask that is kept, and of one that spares its places from being asked. The model
+#: doubts one bottle of a row, as the point may mean its label or the row; like masks will vouch for it.
+MIN_QUALITY = 0.3
 COVERING_QUALITY = 0.7
 #: An object has at least this many nodes and pixels, and at most this share of the picture.
 MIN_NODES = 9
@@ -64,7 +66,7 @@ class Thing(NamedTuple):
 
 def things(pixels: Pixels, places: Floats, model: str) -> list[Thing]:
     """Distinct masks, the best first. The (N, 2) `places`, in pixels, are asked before any other."""
-    scales = [COARSE, FINE] if pixels[..., 0].size >= MIN_FINE_PIXELS else [COARSE]
+    scales = [COARSE, FINE] if pixels[..., 0].size >= MIN_FINE_PIXELS else [MIDDLE]
     found = [each for scale in scales for each in _ask(Encoded(pixels, scale.side, model), scale, places)]
     boxes = [[*each.extent[:2], *(each.extent[2:] - each.extent[:2])] for each in found]
     return [found[k] for k in cv2.dnn.NMSBoxes(boxes, [each.quality for each in found], 0, SAME_BOX)]

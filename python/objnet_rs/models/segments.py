@@ -13,7 +13,7 @@ from . import describing, prompting
 from .prompting import Thing
 
 #: The most masks that are described, the best first. The dense search carries them to the rest of a crowd.
-MAX_SEGMENTS = 260
+MAX_SEGMENTS = 420
 #: The most places of the engine's own that are asked.
 MAX_PLACES = 150
 #: The weight of colour against DINOv2's features, which hardly see it.

@@ -100,11 +100,12 @@ pub fn join(
     workers: &Workers,
     verdicts: Vec<Py<Verdict>>,
     grown: Vec<(u64, Py<GrownSet>)>,
+    scenes: Vec<[usize; 2]>,
 ) -> PyResult<(Vec<Py<Network>>, Vec<Rejection>)> {
     let verdicts: Vec<_> = verdicts.iter().map(|verdict| &verdict.get().0).collect();
     let grown = grown.iter().map(|(number, set)| (*number, &set.get().0)).collect();
     let (networks, rejected) =
-        workers.run(py, None, |watch| objnet_networks::join(&verdicts, &grown, watch))?;
+        workers.run(py, None, |watch| objnet_networks::join(&verdicts, &grown, &scenes, watch))?;
     Ok((Network::all(py, networks)?, rejected.into_iter().map(Rejection::new).collect()))
 }
 

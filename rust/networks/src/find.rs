@@ -10,6 +10,7 @@ use objnet_watch::Watch;
 use rayon::prelude::*;
 
 use crate::candidate::{Candidate, Copy};
+use crate::complete::MIN_LIKENESS;
 use crate::complete::from_example::{Found, best_search, misfit};
 use crate::cut::mask::Mask;
 use crate::cut::verdict::share_out;
@@ -136,7 +137,7 @@ fn hits(
     of_its_flavour(all, &whole, example, survey)
 }
 
-/// `hits`, and the things that a model finds like the example. It overrules a hit that rests on edges alone.
+/// `hits`, and the things that a model finds like the example.
 fn with_things(
     mut hits: Vec<Hit>,
     (view, example): (usize, &Example),
@@ -149,28 +150,41 @@ fn with_things(
     else {
         return hits;
     };
-    let beside = example
-        .is_in_scene
-        .then(|| model::example::beside(things, example.picture.visible_bounds(), watch))
-        .flatten();
-    let is_grouped = beside.is_some();
-    let alike = beside.unwrap_or_else(|| model::example::like(things, features));
-    let is_held = |hit: &Hit| alike.iter().any(|&thing| things[thing].holds(&hit.copy));
-    let is_another = |hit: &Hit| {
-        let mut holders = things.iter().filter(|thing| thing.holds(&hit.copy)).peekable();
-        holders.peek().is_some()
-            && holders.all(|thing| alike.iter().all(|&own| things[own].distance(thing) > OTHER_THING))
+    let beside = if example.is_in_scene {
+        model::example::beside(things, example.picture.visible_bounds(), watch)
+    } else {
+        None
     };
-    hits.retain(|hit| hit.basis != Basis::Outline || !is_grouped || is_held(hit) || !is_another(hit));
+    if let Some(alike) = &beside {
+        overrule(&mut hits, alike, things, survey);
+    }
+    let alike = beside.unwrap_or_else(|| model::example::like(things, features));
+    // Growing finds every copy of an exact print, so the rest are its flavours.
+    let is_flat_print = |hit: &Hit| hit.basis != Basis::Outline && hit.copy.fit.pattern >= FLAT_PATTERN;
+    let is_exact = hits.len() > usize::from(example.is_in_scene) && hits.iter().all(is_flat_print);
     for thing in alike.iter().map(|&thing| &things[thing]) {
         let copy = model::example::copy_of(&whole, thing, survey);
         match hits.iter_mut().find(|hit| hit.copy.overlaps(&copy)) {
             Some(hit) if hit.basis == Basis::Outline => hit.copy = thing.as_copy(hit.copy.clone()),
             Some(_) => {}
+            None if is_exact => {}
             None => hits.push(Hit { view, copy, score: thing.quality, basis: Basis::Model }),
         }
     }
     hits
+}
+
+/// A hit stays if it is a thing like those `alike`, of which the example is the first, or if it fits
+/// within the example's mask. Any other matched the ground in the user's box.
+fn overrule(hits: &mut Vec<Hit>, alike: &[usize], things: &[Thing], survey: &Survey) {
+    let Some(cut_out) = model::posing::posed(&[&things[alike[0]]], survey) else { return };
+    let likeness = |hit: &Hit| {
+        let template = &cut_out.template;
+        template.likeness(&template.measure(&Look::new(&template.stencil, &hit.copy.warp, survey)).0)
+    };
+    let is_alike = |thing: &Thing| alike.iter().any(|&own| things[own].distance(thing) <= OTHER_THING);
+    let is_borne_out = |hit: &Hit| things.iter().any(|thing| thing.holds(&hit.copy) && is_alike(thing));
+    hits.retain(|hit| hit.basis == Basis::User || is_borne_out(hit) || likeness(hit) >= MIN_LIKENESS);
 }
 
 impl Hit {

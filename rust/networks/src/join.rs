@@ -2,6 +2,7 @@
 //!
 //! Sets that were grown as one are one. Any other joins the first network, in other pictures,
 //! whose template the verifier finds in its portrait; or else the one whose features a model finds like its own.
+//! A thing that stands alone in its picture joins by its features only.
 
 use std::collections::BTreeMap;
 
@@ -28,6 +29,8 @@ const MAX_DIFFERENCE: f32 = 2.0;
 const MIN_LIKENESS: f32 = 0.8;
 /// The distance between mean features within which one object's sides lie; see `propose::model`.
 const MAX_UNLIKENESS: f32 = 0.3;
+/// The same for a lone thing. It is less, as any two photos have some things of one broad kind.
+const MAX_LONE_UNLIKENESS: f32 = 0.2;
 
 /// Every grown set of a run, by its number.
 pub type GrownSets<'a> = BTreeMap<u64, &'a GrownSet>;
@@ -35,8 +38,14 @@ pub type GrownSets<'a> = BTreeMap<u64, &'a GrownSet>;
 /// The sets of one object, each after the number of its picture.
 type Members = Vec<(usize, LocalSet)>;
 
-/// The networks and the candidates that lost, best first. There is a verdict for each picture.
-pub fn join(verdicts: &[&Verdict], grown: &GrownSets, watch: &Watch) -> (Vec<Network>, Vec<Rejection>) {
+/// The networks and the candidates that lost, best first. There is a verdict for each picture, and
+/// `scenes` are the pairs of pictures that show one scene.
+pub fn join(
+    verdicts: &[&Verdict],
+    grown: &GrownSets,
+    scenes: &[[usize; 2]],
+    watch: &Watch,
+) -> (Vec<Network>, Vec<Rejection>) {
     let all = || verdicts.iter().enumerate();
     let sets =
         all().flat_map(|(picture, verdict)| verdict.sets.iter().map(move |set| (picture, set.clone())));
@@ -45,10 +54,20 @@ pub fn join(verdicts: &[&Verdict], grown: &GrownSets, watch: &Watch) -> (Vec<Net
     });
     let mut rejected: Vec<Rejection> = lost.collect();
     rejected.sort_by(|a, b| b.score.total_cmp(&a.score));
-    (chained(networks(sets.collect(), grown, watch)), rejected)
+    let mut groups = grouped(sets.collect(), watch);
+    for (picture, verdict) in all().take_while(|_| !watch.is_cancelled()) {
+        // What stands alone in two photos of one scene is one object, seen twice.
+        let is_seen =
+            |other: usize| other == picture || scenes.contains(&[picture.min(other), picture.max(other)]);
+        for set in &verdict.lone {
+            let group = alike_to_the_model(set, &groups, is_seen, MAX_LONE_UNLIKENESS);
+            add_side(picture, set.clone(), group, &mut groups);
+        }
+    }
+    (chained(networks(groups, grown, watch)), rejected)
 }
 
-fn networks(sets: Members, grown: &GrownSets, watch: &Watch) -> Vec<Network> {
+fn grouped(sets: Members, watch: &Watch) -> Vec<Members> {
     let (mut by_number, mut plain) = (BTreeMap::<u64, Members>::new(), Vec::new());
     for (picture, set) in sets {
         match set.grown {
@@ -61,6 +80,10 @@ fn networks(sets: Members, grown: &GrownSets, watch: &Watch) -> Vec<Network> {
     for (picture, set) in plain.into_iter().take_while(|_| !watch.is_cancelled()) {
         place(picture, set, &mut groups);
     }
+    groups
+}
+
+fn networks(groups: Vec<Members>, grown: &GrownSets, watch: &Watch) -> Vec<Network> {
     let mut networks: Vec<Network> =
         groups.into_iter().filter_map(|members| network(members, grown, watch)).collect();
     networks.sort_by(|a, b| b.score.total_cmp(&a.score));
@@ -86,26 +109,33 @@ fn place(picture: usize, mut set: LocalSet, groups: &mut Vec<Members>) {
             return;
         }
     }
-    let Some(group) = alike_to_the_model(picture, &set, groups) else {
-        return groups.push(vec![(picture, set)]);
-    };
-    // Its side of the object may be another, so it keeps a frame of its own.
+    let group = alike_to_the_model(&set, groups, |other| other == picture, MAX_UNLIKENESS);
+    add_side(picture, set, group, groups);
+}
+
+/// Adds `set` to `group`, or else starts one. Its side of the object may be another, so it keeps its frame.
+fn add_side(picture: usize, mut set: LocalSet, group: Option<usize>, groups: &mut Vec<Members>) {
+    let Some(group) = group else { return groups.push(vec![(picture, set)]) };
     set.instances.iter_mut().for_each(|(instance, _)| instance.view = groups[group].len());
     groups[group].push((picture, set));
 }
 
-/// The group, in other pictures, with the set whose features are nearest to those of `set`.
-fn alike_to_the_model(picture: usize, set: &LocalSet, groups: &[Members]) -> Option<usize> {
+/// The group with the features nearest to those of `set`, if within `reach`, and in no picture that `is_seen`.
+fn alike_to_the_model(
+    set: &LocalSet,
+    groups: &[Members],
+    is_seen: impl Fn(usize) -> bool,
+    reach: f32,
+) -> Option<usize> {
     let ours = set.features.as_ref()?;
     let distance = |group: &Members| {
         let theirs = group.iter().filter_map(|member| member.1.features.as_ref());
         theirs.map(|theirs| unlikeness(ours, theirs)).fold(f32::INFINITY, f32::min)
     };
-    let others =
-        groups.iter().enumerate().filter(|(_, group)| group.iter().all(|member| member.0 != picture));
+    let others = groups.iter().enumerate().filter(|(_, group)| !group.iter().any(|member| is_seen(member.0)));
     let (nearest, number) =
         others.map(|(number, group)| (distance(group), number)).min_by(|a, b| a.0.total_cmp(&b.0))?;
-    (nearest <= MAX_UNLIKENESS).then_some(number)
+    (nearest <= reach).then_some(number)
 }
 
 fn difference(a: &Template, b: &Template) -> f32 {
@@ -141,6 +171,7 @@ fn network(members: Members, grown: &GrownSets, watch: &Watch) -> Option<Network
         let [head, tail] = link.instances.map(|print| instance_of.get(&print).copied());
         Some(Correspondence { instances: [head?, tail?], ..link.clone() })
     };
-    let (links, parts) = (links.iter().filter_map(renumbered).collect(), networks(parts, grown, watch));
+    let (links, parts) =
+        (links.iter().filter_map(renumbered).collect(), networks(grouped(parts, watch), grown, watch));
     (instances.len() >= 2).then_some(Network { instances, links, parts, lattice, gaps, score })
 }

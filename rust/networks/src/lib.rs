@@ -41,7 +41,7 @@ pub use judge::Reason;
 pub use network::{Basis, Correspondence, Instance, Network};
 pub use propose::example::{Example, box_at};
 pub use propose::model::things::Segment;
-use propose::model::things::Thing;
+use propose::model::{self, things::Thing};
 pub use propose::print::GrownSet;
 pub use propose::print::partition::{independent_parts, notable_clusters};
 use survey::Survey;
@@ -127,8 +127,8 @@ pub fn propose_outlined(picture: &Pyramid, watch: &Watch) -> Outlined {
     Outlined { proposals, notes: survey.notes }
 }
 
-/// What `picture` holds, given the `grown` sets as they lie in it, and a model's `segments`. If it has not been `outlined`, they
-/// are taken as they are.
+/// What `picture` holds, given the `grown` sets as they lie in it, and a model's `segments`. If it has
+/// not been `outlined`, the grown sets are taken as they are.
 pub fn decide(
     picture: &Pyramid,
     grown: Vec<Candidate>,
@@ -144,10 +144,13 @@ pub fn decide(
     let survey = Survey::resumed(picture, notes.clone());
     let mut candidates =
         gather::gather(grown, proposals, options.bar, options.growth.search.mirrored, &survey, watch);
-    if !segments.is_empty() {
+    let things = Thing::all(segments, picture);
+    if !things.is_empty() {
+        candidates.retain(|candidate| model::is_borne_out(candidate, &things));
         let (known, _) = judge::judge(&candidates, options.bar, &survey, watch);
-        candidates.extend(propose::model::candidates(&Thing::all(segments, picture), &known, &survey, watch));
+        candidates.extend(model::candidates(&things, &known, &survey, watch));
     }
     let (chosen, losers) = judge::judge(&candidates, options.bar, &survey, watch);
-    Verdict::new(chosen, losers, &survey)
+    let lone = model::lone::lone(&things, &chosen, &survey);
+    Verdict::new(chosen, losers, &survey).with_lone(lone, &survey)
 }

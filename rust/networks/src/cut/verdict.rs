@@ -55,6 +55,8 @@ pub struct Rejection {
 #[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
 pub struct Verdict {
     pub(crate) sets: Vec<LocalSet>,
+    /// Sets of one copy, which count only if another picture has their object too.
+    pub(crate) lone: Vec<LocalSet>,
     pub(crate) rejected: Vec<Rejection>,
 }
 
@@ -73,8 +75,15 @@ impl Verdict {
                 .zip(gaps)
                 .map(|(set, gaps)| LocalSet { gaps, ..set })
                 .collect(),
+            lone: Vec::new(),
             rejected: losers.into_iter().take(MAX_REJECTED).map(rejection).collect(),
         }
+    }
+
+    /// Each is just beyond chance, should it join a set.
+    pub(crate) fn with_lone(self, lone: Vec<Candidate>, survey: &Survey) -> Self {
+        let lone = lone.into_iter().map(|set| Chosen { set, strength: 1.0, parts: Vec::new() });
+        Self { lone: cut_out(lone.collect(), survey), ..self }
     }
 }
 

@@ -19,7 +19,7 @@ impl Case<'_> {
     pub(super) fn are_twins(&self, set: usize, other: usize, choice: &Choice) -> bool {
         let (shared, fewer) = (self.coincident(set, other).len(), choice[set].len().min(choice[other].len()));
         let is_alike = self.candidates[set].grown.is_some() == self.candidates[other].grown.is_some();
-        // A model's groups share copies by design, as each cut of its tree holds those below.
+        // Two of a model's groups may hold two masks of one object, and still be two kinds.
         let is_one = match (&self.candidates[set].modelled, &self.candidates[other].modelled) {
             (Some(ours), Some(theirs)) => ours.known.is_some() && ours.known == theirs.known,
             _ => true,

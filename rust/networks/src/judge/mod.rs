@@ -15,6 +15,7 @@ mod merge;
 mod nesting;
 mod period;
 pub mod price;
+pub mod recognition;
 pub mod rim;
 pub mod stencil;
 mod surface;
@@ -27,9 +28,8 @@ use self::choose::{Choice, Rivals};
 use self::nesting::{Nesting, nested};
 use self::price::Prices;
 pub use self::surface::Board;
-use crate::candidate::{Candidate, Modelled};
+use crate::candidate::Candidate;
 use crate::complete::habit::Habit;
-use crate::propose::model::things::unlikeness;
 use crate::survey::Survey;
 
 /// A unit bars a group only if it has this strength and closure, and this share of the group's price.
@@ -49,11 +49,6 @@ const LENT_STRENGTH: f32 = 0.7;
 const MIN_SHARED: f32 = 0.4;
 /// Grown copies that repeat within themselves are cut from a texture if they lie alike to this degree.
 const TEXTURE_ORDER: f32 = 0.8;
-/// A model's set takes this share of the strength of the others of its broad kind: those within
-/// this distance in features, and in log size.
-const KIN_STRENGTH: f32 = 0.5;
-const KIN_FEATURES: f32 = 0.9;
-const KIN_SIZE: f32 = 0.45;
 
 /// Why a candidate is no set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
@@ -205,24 +200,6 @@ impl<'a> Case<'a> {
             }
         };
         self.nested[set].iter().map(lent).fold(0.0, f32::max)
-    }
-
-    /// Among bottles that repeat, two more that are alike are no accident.
-    fn strength_of_kin(&self, set: usize) -> f32 {
-        let Some(ours) = &self.candidates[set].modelled else { return 0.0 };
-        let size = |set: usize| self.candidates[set].copies[0].log_size();
-        let is_kin = |&other: &usize| {
-            let is_alike = |theirs: &Modelled| unlikeness(&ours.features, &theirs.features) <= KIN_FEATURES;
-            let is_apart = self.overlaps[set].iter().flatten().all(|rival| rival.0 != other);
-            self.candidates[other].modelled.as_ref().is_some_and(is_alike)
-                && (size(set) - size(other)).abs() <= KIN_SIZE
-                && self.barred[other].is_none()
-                && other != set
-                && is_apart
-        };
-        let strengths =
-            (0..self.candidates.len()).filter(is_kin).map(|other| self.prices[other].of_all().strength);
-        (KIN_STRENGTH * strengths.sum::<f32>()).min(price::SURE_STRENGTH)
     }
 
     /// That of some copies of a candidate, or 0 if they make no set.

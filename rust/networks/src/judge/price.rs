@@ -22,15 +22,15 @@
 //! picture's own edges would make: a pair of sweets on a table is beyond chance, and as good a pair
 //! of leaves in a hedge is not. `support` is the strength of grown matches, on the set or a piece of it.
 //!
-//! A model's set needs no shared edge. Its density is `prominence · quality² · e^(−2 looseness)`,
-//! and its support `prominence² · (n − 1) · exp(Δquality / 0.12 − Δlooseness / 0.1)`, each Δ being from chance.
+//! A model's set needs no shared edge, so its density and its support come from `recognition`.
 
 use glam::Vec2;
 use objnet_geometry::{SpatialGrid, share};
 
 use super::light::colour_distance;
+use super::recognition;
 use super::template::{SOFTNESS, Template};
-use crate::candidate::{Candidate, Copy, Modelled};
+use crate::candidate::{Candidate, Copy};
 use crate::cut::grid::Grid;
 use crate::survey::Survey;
 
@@ -74,17 +74,6 @@ const GRID_FACTOR: f32 = 2.0;
 pub const SURE_STRENGTH: f32 = 3.0;
 /// The evidence that the best set reaches in one of twenty photos in which nothing repeats.
 const CHANCE: f32 = 0.17;
-/// The density of a model's perfect set: that of a well printed, closed object. It falls at this rate with looseness.
-const MODEL_DENSITY: f32 = 5.0;
-const LOOSENESS_WEIGHT: f32 = 2.0;
-/// Under this share of the diagonal it falls with size too: the model cuts out every letter and cap.
-const SMALL_OBJECT: f32 = 0.08;
-/// The looseness and quality that the best pair reaches where nothing repeats, and the change of each
-/// that makes a set e times as sure.
-const CHANCE_LOOSENESS: f32 = 0.17;
-const CHANCE_QUALITY: f32 = 0.85;
-const LOOSENESS_SCALE: f32 = 0.1;
-const QUALITY_SCALE: f32 = 0.12;
 
 /// What some copies come to as a set.
 #[derive(Clone, Copy, Debug)]
@@ -109,11 +98,7 @@ impl Prices {
     pub fn new(candidate: &Candidate, survey: &Survey) -> Self {
         let (support, copies) = (support(candidate), &candidate.copies);
         let (density, freedom) = (density(candidate, support, survey), freedom(&candidate.template));
-        let support = support
-            + candidate
-                .modelled
-                .as_ref()
-                .map_or(0.0, |seen| prominence(candidate, survey).powi(2) * recognition(seen, copies.len()));
+        let support = support + recognition::support(candidate, survey);
         let worth = |(copy, own): (&Copy, f32)| {
             density * own * copy.sureness().powi(3) * copy.fit.shown * copy.area.powf(AREA_POWER)
         };
@@ -179,10 +164,7 @@ fn agreement(template: &Template) -> f32 {
 /// The factor of `worth` that all copies share.
 fn density(candidate: &Candidate, support: f32, survey: &Survey) -> f32 {
     if let Some(seen) = &candidate.modelled {
-        return MODEL_DENSITY
-            * prominence(candidate, survey)
-            * seen.quality.powi(2)
-            * (-LOOSENESS_WEIGHT * seen.looseness).exp();
+        return recognition::density(seen, candidate, survey);
     }
     let template = &candidate.template;
     let evenness = (-SPREAD_WEIGHT * spread(&candidate.copies).min(MAX_SPREAD)).exp();
@@ -196,9 +178,14 @@ fn density(candidate: &Candidate, support: f32, survey: &Survey) -> f32 {
 
 /// The factor of `strength` that all copies share: in how many ways they could have differed.
 fn freedom(template: &Template) -> f32 {
-    let (usual, is_closed) = (template.usual, (template.closure() / LEAST_CLOSURE).min(1.0).powi(3));
+    let usual = template.usual;
     let over_noise = usual.energy / (usual.energy + 2.0 * usual.noise);
-    agreement(template) * template.isotropy() * usual.detail.min(1.0) * is_closed * over_noise
+    agreement(template) * template.isotropy() * usual.detail.min(1.0) * enclosure(template) * over_noise
+}
+
+/// 1, falling steeply if no edge runs round the outline.
+pub(super) fn enclosure(template: &Template) -> f32 {
+    (template.closure() / LEAST_CLOSURE).min(1.0).powi(3)
 }
 
 /// The strength of a grown set's matches. It falls away steeply if its copies match only in their
@@ -208,18 +195,6 @@ fn support(candidate: &Candidate) -> f32 {
         (&candidate.template, candidate.grown.as_ref().map_or(0.0, |grown| grown.strength));
     let structure = (template.structure() / MIN_GROWN_STRUCTURE).min(1.0);
     strength * structure.powi(8) * (template.isotropy() / MIN_GROWN_ISOTROPY).min(1.0).powi(4)
-}
-
-/// 1, and less for a small object.
-fn prominence(candidate: &Candidate, survey: &Survey) -> f32 {
-    (candidate.copies[0].area.sqrt() / survey.pyramid.diagonal() / SMALL_OBJECT).min(1.0)
-}
-
-/// The strength that a model gives to so many copies.
-fn recognition(seen: &Modelled, count: usize) -> f32 {
-    let excess = (CHANCE_LOOSENESS - seen.looseness) / LOOSENESS_SCALE
-        + (seen.quality - CHANCE_QUALITY) / QUALITY_SCALE;
-    (count - 1) as f32 * excess.exp()
 }
 
 /// `z`, which is finite even for a perfect match.

@@ -11,22 +11,20 @@ use crate::survey::Survey;
 
 /// A thing is the example if their boxes share this much of their union.
 const MIN_SAME_BOX: f32 = 0.4;
-/// The rate at which a group's claim falls with its looseness; see `judge::price`.
-const LOOSENESS_WEIGHT: f32 = 4.0;
 /// A thing in another picture is a copy within this distance of the example's features.
 const MAX_UNLIKENESS: f32 = 0.3;
 
-/// The numbers of the things that are the example, which lies at `bounds` among them, and its copies.
+/// The numbers of the things that are the example, which lies at `bounds` among them, and then its copies.
 pub fn beside(things: &[Thing], bounds: objnet_geometry::Bounds, watch: &Watch) -> Option<Vec<usize>> {
     let fit = |&thing: &usize| things[thing].mask.bounds().iou(bounds);
-    let own =
-        (0..things.len()).max_by(|a, b| fit(a).total_cmp(&fit(b))).filter(|own| fit(own) >= MIN_SAME_BOX)?;
-    let grouping = Grouping::new(things, Vec::new());
-    let claim =
-        |group: &Vec<usize>| group.len() as f32 * (-LOOSENESS_WEIGHT * grouping.looseness(group)).exp();
-    let holds_it =
-        |group: &Vec<usize>| group.iter().any(|&thing| thing == own || fit(&thing) >= MIN_SAME_BOX);
-    grouping.groups(watch).into_iter().filter(holds_it).max_by(|a, b| claim(a).total_cmp(&claim(b)))
+    let best_fit = |group: &Vec<usize>| group.iter().map(fit).fold(0.0, f32::max);
+    let claim = |group: &Vec<usize>| best_fit(group).powi(2) * (group.len() as f32).sqrt();
+    let groups = Grouping::new(things, Vec::new()).groups(watch).into_iter();
+    let groups = groups.chain((0..things.len()).map(|thing| vec![thing]));
+    let fitting = groups.filter(|group| best_fit(group) >= MIN_SAME_BOX);
+    let mut group = fitting.max_by(|a, b| claim(a).total_cmp(&claim(b)))?;
+    group.sort_by(|a, b| fit(b).total_cmp(&fit(a)));
+    Some(group)
 }
 
 /// The numbers of the things whose features are those of an example from elsewhere, nearest first.

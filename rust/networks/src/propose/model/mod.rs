@@ -1,14 +1,14 @@
 //! Proposals from a model's masks, grouped by average linkage on their features.
 //!
-//! No one threshold serves both crumpled packs and flavours of one box. So the tree is cut at several
-//! heights, and the judge chooses. What growing has shown overrules the features: it draws the holders of
-//! one print together, and keeps those of different prints apart.
+//! No one threshold serves both crumpled packs and flavours of one box. So each distance is divided by
+//! the spread round its two things, `SPREAD_FLOOR + √(s s′)`, where `s` is a thing's distance to its nearest
+//! other. What growing has shown overrules the features: it draws the holders of one print together, and
+//! keeps those of different prints apart.
 
 pub mod example;
-mod posing;
+pub mod lone;
+pub mod posing;
 pub mod things;
-
-use std::collections::BTreeSet;
 
 use objnet_linkage::{Edge, Linkage, agglomerate};
 use objnet_watch::Watch;
@@ -20,8 +20,17 @@ use crate::judge::Chosen;
 use crate::judge::price::SURE_STRENGTH;
 use crate::survey::Survey;
 
-/// The heights, in `d`, at which the tree is cut.
-const CUTS: [f64; 4] = [0.23, 0.33, 0.44, 0.55];
+/// The height, in spreads, at which the tree is cut.
+const CUT: f64 = 0.85;
+/// In `d`: the spread of exact copies, and the distance beyond which a nearest thing is no copy.
+const SPREAD_FLOOR: f32 = 0.25;
+const MAX_NEAREST: f32 = 0.4;
+/// A set of this many copies is an accident of pattern unless things hold this share of them. That is not
+/// asked of one with this closure or grown strength: the model is not shown every copy of a crowd.
+const MIN_WITNESSED: usize = 3;
+const MIN_SEEN: f32 = 0.4;
+const SURE_CLOSURE: f32 = 0.5;
+const SURE_GROWTH: f32 = 10.0;
 /// What `d` gains if two things overlap, or hold copies of different sets; and the factor on it if they hold one set.
 const APART: f32 = 0.3;
 const TOGETHER: f32 = 0.6;
@@ -51,6 +60,15 @@ pub fn candidates(things: &[Thing], known: &[Chosen], survey: &Survey, watch: &W
         .filter(|group| !grouping.is_print(group))
         .filter_map(|group| grouping.candidate(group, survey))
         .collect()
+}
+
+/// Whether a candidate of another proposer is believed, now that the picture's `things` are known.
+pub fn is_borne_out(candidate: &Candidate, things: &[Thing]) -> bool {
+    let is_held = |copy: &Copy| things.iter().any(|thing| thing.holds(copy));
+    candidate.copies.len() < MIN_WITNESSED
+        || candidate.template.closure() > SURE_CLOSURE
+        || candidate.grown.as_ref().is_some_and(|grown| grown.strength > SURE_GROWTH)
+        || objnet_geometry::share(&candidate.copies, is_held) >= MIN_SEEN
 }
 
 impl<'a> Grouping<'a> {
@@ -93,22 +111,27 @@ impl<'a> Grouping<'a> {
         }
     }
 
-    /// The groups at every cut, each without overlaps and with its best mask first.
+    /// The groups, each without overlaps and with its best mask first.
     pub fn groups(&self, watch: &Watch) -> Vec<Vec<usize>> {
-        let pairs = (0..self.things.len()).flat_map(|a| (0..a).map(move |b| [b, a]));
+        let nearest: Vec<f32> = self.things.par_iter().map(|thing| self.nearest(thing)).collect();
+        let edge = |[a, b]: [usize; 2]| {
+            let spread = SPREAD_FLOOR + (nearest[a] * nearest[b]).sqrt();
+            Edge { items: [a, b], distance: (self.distances[a][b] / spread).into() }
+        };
         let edges: Vec<Edge> =
-            pairs.map(|items| Edge { items, distance: self.distances[items[0]][items[1]].into() }).collect();
-        let tree = agglomerate(
-            self.things.len(),
-            &edges,
-            Linkage::AVERAGE,
-            f64::INFINITY,
-            CUTS[CUTS.len() - 1],
-            watch,
-        );
-        let groups =
-            CUTS.iter().flat_map(|&cut| tree.cut(cut).groups()).map(|group| self.without_overlaps(group));
-        groups.filter(|group| group.len() >= 2).collect::<BTreeSet<_>>().into_iter().collect()
+            (0..self.things.len()).flat_map(|a| (0..a).map(move |b| [b, a])).map(edge).collect();
+        let tree = agglomerate(self.things.len(), &edges, Linkage::AVERAGE, f64::INFINITY, CUT, watch);
+        let groups = tree.cut(CUT).groups().into_iter().map(|group| self.without_overlaps(group));
+        groups.filter(|group| group.len() >= 2).collect()
+    }
+
+    /// The module's `s`.
+    fn nearest(&self, thing: &Thing) -> f32 {
+        let others = self
+            .things
+            .iter()
+            .filter(|other| !std::ptr::eq(thing, *other) && thing.overlap(other) <= MAX_OVERLAP);
+        others.map(|other| thing.distance(other)).fold(MAX_NEAREST, f32::min)
     }
 
     fn without_overlaps(&self, mut group: Vec<usize>) -> Vec<usize> {
@@ -140,7 +163,7 @@ impl<'a> Grouping<'a> {
     }
 
     /// The mean `d` within `group`.
-    pub fn looseness(&self, group: &[usize]) -> f32 {
+    fn looseness(&self, group: &[usize]) -> f32 {
         let pairs = group
             .iter()
             .enumerate()

@@ -14,6 +14,8 @@ use crate::cut::mask::Mask;
 use crate::judge::stencil::RIM_POINTS;
 
 const SIZE_WEIGHT: f32 = 0.2;
+/// A mask that comes within this many pixels of the picture's edge is cut by it.
+const EDGE_MARGIN: f32 = 2.0;
 /// A mask keeps at least this share of its area when cut to what the picture shows.
 const MIN_SHOWN: f32 = 0.6;
 
@@ -38,6 +40,8 @@ pub struct Thing<'a> {
     pub quality: f32,
     pub features: &'a [f32],
     log_axes: Vec2,
+    /// Whether the picture's edge cuts it.
+    pub is_cut: bool,
 }
 
 impl<'a> Thing<'a> {
@@ -66,6 +70,8 @@ impl<'a> Thing<'a> {
             .collect();
         let (area, axes) = (mask.area() as f32, outline.ellipse().shape);
         let log_axes = Vec2::new(axes.x_axis.length(), axes.y_axis.length()).ln();
+        let inner = picture.bounds().padded(-EDGE_MARGIN);
+        let is_cut = !(inner.contains(mask.bounds().min) && inner.contains(mask.bounds().max));
         let Segment { quality, features, .. } = *segment;
         (area >= MIN_SHOWN * outline.area() && log_axes.is_finite()).then_some(Self {
             mask,
@@ -75,6 +81,7 @@ impl<'a> Thing<'a> {
             quality,
             features,
             log_axes,
+            is_cut,
         })
     }
 
