@@ -100,10 +100,10 @@ PRESETS = {
         detectors=("dog", "mser"),
         partners=2,
         cluster_seeds=True,
-        seed_distance=0.55,
-        reserve_distance=0.55,
+        seed_distance=0.65,
+        reserve_distance=0.65,
         mirrored=False,
-        min_evidence=12,
+        min_evidence=8,
     ),
     # As "pair", for known objects: there are fewer ways to match one by chance.
     "views": Parameters(
