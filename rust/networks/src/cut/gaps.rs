@@ -19,6 +19,10 @@ use crate::survey::Survey;
 const MIN_PATTERN: f32 = 0.33;
 const MIN_RIM: f32 = 0.75;
 const MAX_COLOUR: f32 = 1.0;
+/// With this pattern it may be in glare or shade, so only its chroma counts.
+const SURE_PATTERN: f32 = 0.75;
+/// Another set's copy in a place is the same object if its log size is within this.
+const SAME_SIZE: f32 = 0.4;
 /// Points on the border of a cell, and that border's distance from its middle, in steps.
 const BORDER_POINTS: usize = 24;
 const BORDER: f32 = 0.46;
@@ -27,7 +31,7 @@ const MIN_TRAY: f32 = 0.55;
 const SAME_TRAY: f32 = 1.3;
 /// A pocket has this share of a copy's energy, and of its rim.
 const POCKET_ENERGY: f32 = 0.5;
-const POCKET_RIM: f32 = 0.4;
+const POCKET_RIM: f32 = 0.3;
 /// The most lines of empty places beyond a side.
 const MAX_LINES: usize = 3;
 /// What lies in a place is foreign if it has this share of a copy's rim, and a chroma this many usual
@@ -59,7 +63,9 @@ pub fn fill_and_find(set: &mut Candidate, taken: &[&Copy], survey: &Survey) -> V
         if set.copies.iter().any(|copy| copy.overlaps(&expected)) {
             continue;
         }
-        let is_free = !taken.iter().any(|copy| copy.overlaps(&best));
+        let is_it =
+            |copy: &&Copy| (copy.log_size() - best.log_size()).abs() <= SAME_SIZE && copy.overlaps(&best);
+        let is_free = !taken.iter().any(is_it);
         if is_free && best.overlaps(&expected) && is_copy(&best.fit, &set.template.usual) {
             set.copies.push(best);
         } else {
@@ -74,9 +80,12 @@ pub fn fill_and_find(set: &mut Candidate, taken: &[&Copy], survey: &Survey) -> V
 }
 
 fn is_copy(fit: &Fit, usual: &Fit) -> bool {
-    fit.pattern >= MIN_PATTERN
-        && fit.rim >= MIN_RIM * usual.rim
-        && colour_distance(fit.colour, usual.colour) <= MAX_COLOUR
+    let change = if fit.pattern >= SURE_PATTERN {
+        chroma_distance_squared(fit.colour, usual.colour).sqrt()
+    } else {
+        colour_distance(fit.colour, usual.colour)
+    };
+    fit.pattern >= MIN_PATTERN && fit.rim >= MIN_RIM * usual.rim && change <= MAX_COLOUR
 }
 
 /// What a vacant cell shows.

@@ -105,7 +105,8 @@ impl Nesting<'_> {
         if is_strip && is_on_grid && self.inner.grown.is_none() {
             return true;
         }
-        if is_matched && is_open && is_no_more_exact && self.marks_on(host, &guests) > MIN_MARKS {
+        if is_matched && (is_open || is_strip) && is_no_more_exact && self.marks_on(host, &guests) > MIN_MARKS
+        {
             return true;
         }
         let is_covered =

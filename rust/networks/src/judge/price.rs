@@ -70,6 +70,8 @@ const SAME_COLOUR: f32 = 1.5;
 const LEAST_COLOUR_SHARE: f32 = 0.1;
 /// The factor on the strength of copies that stand on a grid.
 const GRID_FACTOR: f32 = 2.0;
+/// They are spared this much of `SPILL_WEIGHT`: on a grid, the surroundings agree by design.
+const GRID_SPILL: f32 = 1.5;
 /// A set of this strength is sure: its `score` is 0.9.
 pub const SURE_STRENGTH: f32 = 3.0;
 /// The evidence that the best set reaches in one of twenty photos in which nothing repeats.
@@ -120,6 +122,9 @@ impl Prices {
         self.is_on_grid = Grid::of(candidate).is_some_and(|grid| !grid.is_row);
         if self.is_on_grid {
             self.evidences.iter_mut().for_each(|evidence| *evidence *= GRID_FACTOR);
+            let forgiven =
+                if candidate.modelled.is_some() { 0.0 } else { GRID_SPILL * candidate.template.spill() };
+            self.worths.iter_mut().for_each(|worth| *worth *= forgiven.exp());
         }
         self
     }

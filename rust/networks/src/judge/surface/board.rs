@@ -11,6 +11,8 @@ use crate::survey::Survey;
 const NEGATIVE_PATTERN: f32 = -0.55;
 /// A square under perspective is at most this many times as long as wide.
 const MAX_SQUARE_ELONGATION: f32 = 2.2;
+/// Its area is at most this many times that which its two steps span.
+const MAX_FILL: f32 = 1.25;
 /// A witness has this share of the largest copy's area. A corner of squares matches at any scale, and a
 /// small copy of one is lost in a step's error.
 const MIN_WITNESS_AREA: f32 = 0.25;
@@ -25,7 +27,10 @@ impl Board {
         let mut squares = Vec::new();
         for candidate in candidates.filter(|each| each.template.stencil.elongation < MAX_SQUARE_ELONGATION) {
             let own = Self(candidate.copies.iter().map(|copy| square(candidate, copy)).collect());
-            if own.holds(candidate, survey) {
+            // Between two capsules the ground is their negative too, but they do not tile.
+            let [along, across] = own.0[0].1;
+            let tiles = candidate.copies[0].area <= MAX_FILL * along.perp_dot(across).abs();
+            if tiles && own.holds(candidate, survey) {
                 squares.extend(own.0);
             }
         }
