@@ -1,3 +1,6 @@
+import base64
+import io
+import json
 import shutil
 import struct
 import subprocess
@@ -77,6 +80,16 @@ def test_lossless_files_give_the_same_pixels(scene, tmp_path, name):
 def test_lossy_and_grey_files_give_the_same_sets(scene, tmp_path, name):
     CLOSE[name](tmp_path / name, scene.pictures[0])
     assert_exact(objnet.discover(read(tmp_path / name)), scene)
+
+
+@pytest.mark.parametrize("name", [*EXACT, *CLOSE])
+def test_labelme_is_given_a_picture_that_it_can_read(tmp_path, name):
+    (EXACT | CLOSE)[name](tmp_path / name, scenes.backdrop(0, (64, 48)))
+    [path] = objnet.discover(tmp_path / name).export("labelme", tmp_path / "labels")
+    document = json.loads(path.read_text())
+    embedded = document["imageData"] and io.BytesIO(base64.b64decode(document["imageData"]))
+    with Image.open(embedded or path.parent / document["imagePath"], formats=["JPEG", "PNG"]) as image:
+        assert (image.size, image.mode) == ((64, 48), "RGB")
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

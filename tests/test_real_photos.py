@@ -19,6 +19,7 @@ pytestmark = pytest.mark.skipif(not SCORE.exists(), reason="the real photos in .
         ("wild", "tally", 0.7, 1),
         ("pills", "tally", 0.85, 1),
         ("tray", "tally", 0.9, 1),
+        ("gaps", "tally", 0.9, 1),
         ("plain", "f1", 0.97, 1),
         ("facings", "f1", 0.9, 1),
         ("shelves", "f1", 0.75, 1),

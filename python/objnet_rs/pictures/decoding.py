@@ -92,8 +92,9 @@ def is_plain(path: str) -> bool:
         if image is None or image.mode not in ("RGB", "L") or image.has_transparency_data:
             return False
         suffixes = {"JPEG": (".jpg", ".jpeg"), "PNG": (".png",)}.get(image.format or "", ())
-        is_deep = image.tile[0].args == "RGB;16B"
-        return Path(path).suffix.lower() in suffixes and not is_deep and _orientation(image) in (None, 1)
+        if Path(path).suffix.lower() not in suffixes:
+            return False
+        return image.tile[0].args != "RGB;16B" and _orientation(image) in (None, 1)
 
 
 def is_lossy(path: str) -> bool:
