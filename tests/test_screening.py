@@ -73,6 +73,11 @@ def test_like_cells_lettering_and_plots_are_not_reuse():
     )
 
 
+def test_white_lettering_on_pale_panels_is_not_reuse():
+    panels = [np.uint8(200 + 0.04 * micrograph(seed)) for seed in range(3)]
+    assert objnet.screen(figure(*panels)).networks == ()
+
+
 def test_a_merged_panel_is_ranked_below_a_reused_one():
     red, green = micrograph(1, colour=(1, 0, 0)), micrograph(2, colour=(0, 1, 0))
     notes = [each.note for each in objnet.screen([red, green, red + green, PANEL, PANEL[::-1]]).networks]

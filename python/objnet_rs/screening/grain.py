@@ -34,6 +34,9 @@ DRAWN_MARGIN = 7
 PAPER_LEVELS = (20, 190)
 #: Ink is also any such edge beside a level this near to white.
 INK_MARGIN = 6
+#: On a pale panel it rises by only this many levels, from the median of so many pixels across.
+INK_EDGE = 35
+INK_GROUND = 15
 #: Pixels across the window in which agreement is measured, and the correlation that is agreement.
 WINDOW = 11
 AGREEING = 0.45
@@ -79,9 +82,11 @@ def surface(loaded: Loaded) -> Surface:
     """Of a picture as it is."""
     levels = levelling.grey(loaded.pixels)
     whole = np.rint(levels).astype(np.uint8)
-    is_edge = _range(whole, 3) >= DRAWN_EDGE
+    rises, is_white = _range(whole, 3), whole >= 255 - INK_MARGIN
+    is_edge = rises >= DRAWN_EDGE
     is_paper = (_range(whole, 5) <= PAPER_RANGE) & ((whole <= PAPER_LEVELS[0]) | (whole >= PAPER_LEVELS[1]))
-    is_ink = is_edge & _near(whole >= 255 - INK_MARGIN, 3)
+    is_stroke = is_white & (cv2.medianBlur(whole, INK_GROUND) <= 255 - INK_EDGE)
+    is_ink = (is_edge & _near(is_white, 3)) | ((rises >= INK_EDGE) & _near(is_stroke, 3))
     is_drawn = _near((is_edge & _near(is_paper, 13)) | is_ink, DRAWN_MARGIN)
     shown = np.ones(whole.shape, bool) if loaded.visible is None else loaded.visible
     return Surface(levels, (~is_drawn).astype(np.float32), shown.view(np.uint8))
