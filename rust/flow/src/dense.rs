@@ -61,12 +61,14 @@ pub fn dense_flow(sources: &Proposals, targets: &Proposals, matches: &[BestMatch
         let [mut xs, mut ys, mut sureness, mut totals] = [0; 4].map(|_| vec![0.0; width]);
         for (weight, score, columns, rows) in &maps {
             let (weight, y) = (weight * rows.weights[row], rows.images[row]);
-            for column in (0..width).filter(|_| weight > REST_WEIGHT) {
-                let here = weight * columns.weights[column];
-                xs[column] += here * columns.images[column];
-                ys[column] += here * y;
-                sureness[column] += here * score * rows.weights[row] * columns.weights[column];
-                totals[column] += here;
+            if weight > REST_WEIGHT {
+                for column in 0..width {
+                    let here = weight * columns.weights[column];
+                    xs[column] += here * columns.images[column];
+                    ys[column] += here * y;
+                    sureness[column] += here * score * rows.weights[row] * columns.weights[column];
+                    totals[column] += here;
+                }
             }
         }
         for (column, node) in nodes.iter_mut().enumerate() {

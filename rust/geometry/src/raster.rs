@@ -60,7 +60,10 @@ impl<T: Copy> Raster<T> {
     pub fn index(&self, point: Vec2) -> Option<usize> {
         let node = (point - self.origin) / self.step + 0.5;
         let inside = node.x >= 0.0 && node.y >= 0.0 && node.x < self.width as f32;
-        let index = inside.then(|| node.y as u32 as usize * self.width + node.x as u32 as usize)?;
+        if !inside {
+            return None;
+        }
+        let index = node.y as u32 as usize * self.width + node.x as u32 as usize;
         (index < self.values.len()).then_some(index)
     }
 

@@ -136,12 +136,17 @@ impl<'a> Expansion<'a> {
         }
         let guess = from.propagated(Region::disc(self.lattice.centre(cell), self.lattice.pitch));
         let slack = supporter.map_or(u8::MAX, |supporter| self.slack[supporter] + steps);
-        let Some(found) = territory.allows(&guess).then(|| self.refine(guess, steps, slack)).flatten() else {
+        if !territory.allows(&guess) {
             return false;
-        };
+        }
+        let Some(found) = self.refine(guess, steps, slack) else { return false };
         self.layer.insert(cell, Site::Closed);
-        let vertex = territory.claim(&found).then(|| self.cluster.expand(found, supporter)).flatten();
-        vertex.inspect(|&vertex| self.enrol(vertex, &found, slack)).is_some()
+        if !territory.claim(&found) {
+            return false;
+        }
+        let Some(vertex) = self.cluster.expand(found, supporter) else { return false };
+        self.enrol(vertex, &found, slack);
+        true
     }
 
     /// Records a try as failed, unless the target is taken or was tried enough from as near.
@@ -158,9 +163,10 @@ impl<'a> Expansion<'a> {
 
     fn refine(&mut self, guess: RegionMatch, steps: u8, slack: u8) -> Option<Match> {
         self.proposals += 1;
-        let gate = self.options.min_correlation;
-        let found =
-            self.views.is_plausible(&guess).then(|| self.views.propose(guess, gate, self.balance()))??;
+        if !self.views.is_plausible(&guess) {
+            return None;
+        }
+        let found = self.views.propose(guess, self.options.min_correlation, self.balance())?;
         let holds = if steps > 1 { found.grip() >= LEAP_GRIP } else { found.is_firm() || slack <= MAX_SLACK };
         holds.then_some(found)
     }

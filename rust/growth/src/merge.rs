@@ -28,7 +28,8 @@ pub fn merge(
     let (before, residents) = (host.energy() + guest_energy, host.matches().len());
     let (mut split, mut near) = (Vec::new(), None);
     for (&guest, shared) in guests.iter().zip(shares_region(host.matches(), guests)) {
-        match (!shared).then(|| host.insert(guest, near)).flatten() {
+        let inserted = if shared { None } else { host.insert(guest, near) };
+        match inserted {
             Some(vertex) => near = Some(vertex),
             None => split.push(guest),
         }
@@ -38,8 +39,8 @@ pub fn merge(
         (area_ratio_change(host, residents), host.energy() + split.energy() - before);
     let (old, new) = host.matches().split_at(residents);
     if ratio_change.is_nan() && !old.is_empty() && !new.is_empty() {
-        let strain;
-        (ratio_change, strain) = gap::span(old, new);
+        let (across_gap, strain) = gap::span(old, new);
+        ratio_change = across_gap;
         change += f64::from(strain - gap::CLUSTER_COST);
     }
     if draw < (-0.5 * (ratio_change / spread).powi(2)).exp() && change < 0.0 {
@@ -74,8 +75,12 @@ fn area_ratio_change(cluster: &Cluster, residents: usize) -> f32 {
     for corners in cluster.triangles() {
         let members = corners.map(|vertex| &cluster.matches()[vertex]);
         let is_new = corners.iter().any(|&vertex| (vertex < residents) != (corners[0] < residents));
-        *(if is_new { &mut new } else { &mut old }) +=
-            Vec2::new(area(members.map(Match::head)), area(members.map(Match::tail)));
+        let areas = Vec2::new(area(members.map(Match::head)), area(members.map(Match::tail)));
+        if is_new {
+            new += areas;
+        } else {
+            old += areas;
+        }
     }
     let old = if old == Vec2::ZERO { new } else { old };
     ((old.x / old.y) / (new.x / new.y)).ln()

@@ -53,7 +53,9 @@ pub fn cluster_matches(
     watch: &Watch,
 ) -> Vec<Option<usize>> {
     let mut matches = given.to_vec();
-    matches.extend(given.iter().filter(|_| options.same_picture).map(Correspondence::reversed));
+    if options.same_picture {
+        matches.extend(given.iter().map(Correspondence::reversed));
+    }
     let mut forest = Forest::new(matches.len());
     let distinct = distinct(&matches, options, &mut forest);
     let closeness = measure(&mut matches, &distinct, watch);
@@ -78,8 +80,10 @@ pub fn cluster_matches(
             }
         }
     }
-    for number in (0..given.len()).filter(|_| options.same_picture) {
-        forest.join(number, number + given.len());
+    if options.same_picture {
+        for number in 0..given.len() {
+            forest.join(number, number + given.len());
+        }
     }
     label(given, forest, &closeness, options)
 }
@@ -139,19 +143,21 @@ fn stand_ins(
         return members.to_vec();
     }
     let (index, mut placed) = (JointIndex::new(matches, members.iter().copied()), vec![false; matches.len()]);
-    let stands = |&k: &usize| {
-        if std::mem::replace(&mut placed[k], true) {
-            return false;
+    let mut standing = Vec::new();
+    for &k in members {
+        if placed[k] {
+            continue;
         }
+        placed[k] = true;
+        standing.push(k);
         for other in index.within(&matches[k], STAND_IN_RADIUS * threshold) {
             if !placed[other] && matches[k].distance(&matches[other]) <= 0.5 * threshold {
                 placed[other] = true;
                 forest.join(k, other);
             }
         }
-        true
-    };
-    members.iter().copied().filter(stands).collect()
+    }
+    standing
 }
 
 fn edges(matches: &[Correspondence], far: f32, watch: &Watch) -> Vec<Edge> {

@@ -106,7 +106,7 @@ fn hits(
     let is_seen = example.is_in_scene || printed.iter().any(is_flat);
     let is_searched =
         is_seen || example.is_plain || printed.iter().any(|hit| hit.copy.fit.pattern >= NEAR_PATTERN);
-    let best = is_searched.then(|| best_search(proposed, example, context, survey)).flatten();
+    let best = if is_searched { best_search(proposed, example, context, survey) } else { None };
     let stands = |found: &Found| {
         is_seen
             || found.is_exact()
@@ -132,7 +132,8 @@ fn hits(
     }
     all.extend(printed);
     if example.is_in_scene {
-        (all[0].basis, all[0].score) = (Basis::User, 1.0);
+        all[0].basis = Basis::User;
+        all[0].score = 1.0;
     }
     of_its_flavour(all, &whole, example, survey)
 }
@@ -145,11 +146,8 @@ fn with_things(
     survey: &Survey,
     watch: &Watch,
 ) -> Vec<Hit> {
-    let Some((features, (whole, _))) =
-        example.features.and_then(|features| Some((features, example.candidates().pop()?)))
-    else {
-        return hits;
-    };
+    let Some(features) = example.features else { return hits };
+    let Some((whole, _)) = example.candidates().pop() else { return hits };
     let beside = if example.is_in_scene {
         model::example::beside(things, example.picture.visible_bounds(), watch)
     } else {
@@ -198,7 +196,8 @@ impl Hit {
         } else {
             self.copy.warp = grown.copy.warp;
         }
-        (self.basis, self.score) = (Basis::Print, self.score.max(grown.score));
+        self.basis = Basis::Print;
+        self.score = self.score.max(grown.score);
     }
 
     /// Whether a grown hit is believed though the dense search passed it over. Most are pieces of

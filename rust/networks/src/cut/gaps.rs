@@ -35,9 +35,11 @@ const POCKET_RIM: f32 = 0.3;
 /// The most lines of empty places beyond a side.
 const MAX_LINES: usize = 3;
 /// What lies in a place is foreign if it has this share of a copy's rim, and a chroma this many usual
-/// changes of light from the tray's; or else this share of the rim alone.
-const FOREIGN_RIM: [f32; 2] = [0.5, 0.9];
+/// changes of light from the tray's.
+const FOREIGN_RIM: f32 = 0.5;
 const FOREIGN_CHROMA: f32 = 2.0;
+/// With a chroma nearer the tray's, it needs this share of the rim, and a colour beyond `SAME_TRAY`.
+const UNCOLOURED_FOREIGN_RIM: f32 = 0.9;
 /// A tray lacks its corners by design if at least this many places are missing symmetrically.
 const MIN_ROUNDED: usize = 4;
 
@@ -138,9 +140,9 @@ impl<'a> Tray<'a> {
         if self.is_rounded(&vacant, extent) {
             vacant.retain(|&cell| self.is_pocket(cell));
         }
-        for (side, axis) in
-            [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().take(if self.grid.is_row { 2 } else { 4 })
-        {
+        // A row can go on only at its two ends, and a grid on all four sides.
+        let sides = if self.grid.is_row { 2 } else { 4 };
+        for (side, axis) in [(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().take(sides) {
             for _ in 0..MAX_LINES {
                 let mut line = extent;
                 line[side][axis] += [-1, 1][side];
@@ -203,7 +205,8 @@ impl<'a> Tray<'a> {
             .border
             .iter()
             .all(|&tray| chroma_distance_squared(best.fit.colour, tray) > FOREIGN_CHROMA.powi(2));
-        let is_foreign = best.fit.rim >= FOREIGN_RIM[usize::from(!is_coloured)] * template.usual.rim
+        let min_rim = if is_coloured { FOREIGN_RIM } else { UNCOLOURED_FOREIGN_RIM };
+        let is_foreign = best.fit.rim >= min_rim * template.usual.rim
             && (is_coloured
                 || self.border.iter().all(|&tray| colour_distance(best.fit.colour, tray) > SAME_TRAY));
         Some(Place { expected, best, is_foreign })

@@ -81,8 +81,8 @@ impl Grid {
             }
         }
         let is_likely = |grid: &Self| {
-            grid.cells.len() >= if grid.is_row { MIN_ROW } else { MIN_GRID }
-                && grid.cells.len() as f32 >= MIN_ON_GRID * centres.len() as f32
+            let fewest = if grid.is_row { MIN_ROW } else { MIN_GRID };
+            grid.cells.len() >= fewest && grid.cells.len() as f32 >= MIN_ON_GRID * centres.len() as f32
         };
         let framed = grids
             .into_iter()
@@ -100,10 +100,9 @@ impl Grid {
         let mut is_placed = vec![false; centres.len()];
         is_placed[seed] = true;
         let (mut placed, mut asked) = (vec![IVec2::ZERO], [0; MAX_LEAP as usize]);
-        // Short leaps are surer, so a longer one is made only when no shorter one is left.
-        while let Some(leap) =
-            (0..asked.len()).find(|&leap| asked[leap] < placed.len()).filter(|_| placed.len() < centres.len())
-        {
+        while placed.len() < centres.len() {
+            // Short leaps are surer, so a longer one is made only when no shorter one is left.
+            let Some(leap) = (0..asked.len()).find(|&leap| asked[leap] < placed.len()) else { break };
             let from = placed[asked[leap]];
             asked[leap] += 1;
             for cell in grid.around(from, leap as i32 + 1) {

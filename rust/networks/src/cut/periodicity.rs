@@ -39,10 +39,10 @@ pub fn lattice(copies: &[Copy], object: Bounds) -> Vec<Vec2> {
     };
     let Some(first) = forward().take(MAX_TRIED).find_map(common) else { return Vec::new() };
     let is_across = |shift: &&Vec2| first.normalize().perp_dot(shift.normalize()).abs() >= MIN_SINE;
-    [Some(first), forward().filter(is_across).take(MAX_TRIED).find_map(common)]
-        .into_iter()
-        .flatten()
-        .collect()
+    match forward().filter(is_across).take(MAX_TRIED).find_map(common) {
+        Some(second) => vec![first, second],
+        None => vec![first],
+    }
 }
 
 fn neighbour_shifts(copies: &[Copy], object: Bounds) -> Vec<Vec2> {

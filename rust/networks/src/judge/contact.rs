@@ -61,15 +61,13 @@ pub fn rivals(candidates: &[Candidate]) -> (Rivals, Rivals) {
 
 /// Whether `borrower`, whose copies have these others `near`, borrows from each of `candidates`.
 fn lenders(borrower: &Candidate, near: &[Vec<Place>], candidates: &[Candidate]) -> Vec<bool> {
-    let (mut contacts, witnesses) = (vec![0.0; candidates.len()], WITNESSES.min(near.len()));
+    if borrower.grown.is_some() || borrower.modelled.is_some() {
+        return vec![false; candidates.len()];
+    }
+    let mut contacts = vec![0.0; candidates.len()];
+    let witnesses = WITNESSES.min(near.len());
     let is_hollow = borrower.template.stencil.solidity < MAX_SOLIDITY;
-    for (ours, near) in borrower
-        .copies
-        .iter()
-        .zip(near)
-        .take(witnesses)
-        .filter(|_| borrower.grown.is_none() && borrower.modelled.is_none())
-    {
+    for (ours, near) in borrower.copies.iter().zip(near).take(witnesses) {
         for &(set, copy) in near {
             let theirs = &candidates[set].copies[copy];
             if is_hollow || ours.area < MAX_AREA * theirs.area {

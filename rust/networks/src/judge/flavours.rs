@@ -114,10 +114,15 @@ fn split(group: &[usize], window: &[usize], all: &[Vec<usize>], prints: &[Print]
         group.iter().copied().filter(|&copy| between(group[0], copy).is_some_and(|r| r >= DIFFERENT));
     let suspects: Vec<usize> = differing.take(MAX_SUSPECTS).collect();
     let &other = suspects.iter().find(|&&a| suspects.iter().any(|&b| agree(a, b)))?;
-    group.iter().find(|&&copy| agree(group[0], copy))?;
+    if !group.iter().any(|&copy| agree(group[0], copy)) {
+        return None;
+    }
     // A crumpled pack differs all over, and a flavour in one place.
     let elsewhere = all.iter().filter_map(|window| difference(&prints[group[0]], &prints[other], window));
-    median(elsewhere).filter(|&usual| usual <= SAME)?;
+    let agrees_elsewhere = median(elsewhere).is_some_and(|usual| usual <= SAME);
+    if !agrees_elsewhere {
+        return None;
+    }
     let (first, second): (Vec<_>, Vec<_>) =
         group.iter().partition(|&&copy| between(group[0], copy) <= between(other, copy));
     (first.len().min(second.len()) >= 2).then_some([first, second])

@@ -95,15 +95,17 @@ pub fn judge<'a>(
     watch: &Watch,
 ) -> (Vec<Chosen>, Vec<Loser<'a>>) {
     let mut case = Case::new(candidates, bar, survey);
-    let (own, mut choice): (Vec<_>, _) =
-        (case.prices.iter().map(|prices| prices.worths.clone()).collect(), case.choose());
+    let own: Vec<Vec<f32>> = case.prices.iter().map(|prices| prices.worths.clone()).collect();
+    let mut choice = case.choose();
     for _ in 0..MAX_ROUNDS {
         case.best_worth =
             choice.iter().enumerate().map(|(set, copies)| case.worth(set, copies)).fold(0.0, f32::max);
         case.credit_wholes(&own, &choice);
-        if std::mem::replace(&mut choice, case.choose()) == choice {
+        let next = case.choose();
+        if next == choice {
             break;
         }
+        choice = next;
     }
     let (mut winners, losers): (Vec<usize>, Vec<usize>) =
         (0..candidates.len()).partition(|&set| !choice[set].is_empty());
@@ -182,7 +184,7 @@ impl<'a> Case<'a> {
                 && nesting.is_group(is_matched, self.prices[*unit].is_on_grid)
         };
         let own = objection(&self.candidates[set], self.prices[set].rivals, board, survey);
-        own.or_else(|| self.nested[set].iter().any(is_unit).then_some(Reason::Group))
+        if own.is_none() && self.nested[set].iter().any(is_unit) { Some(Reason::Group) } else { own }
     }
 
     /// What shows that labels are copies shows it of their bottles too.
@@ -251,8 +253,8 @@ impl<'a> Case<'a> {
     }
 
     fn loser(&self, set: usize) -> Option<Loser<'a>> {
-        let (candidate, price::Price { worth, strength }) =
-            (&self.candidates[set], self.prices[set].of_all());
+        let candidate = &self.candidates[set];
+        let price::Price { worth, strength } = self.prices[set].of_all();
         let reason = self.barred[set].unwrap_or(if strength < self.bar_for(set, worth) {
             Reason::Chance
         } else {

@@ -50,7 +50,8 @@ pub fn nested<'a>(outer: usize, candidates: &'a [Candidate], rivals: &Rivals) ->
         for &(inner, guest) in &rivals[outer][number] {
             let copy = &candidates[inner].copies[guest];
             let is_recut = candidates[outer].modelled.is_some() && candidates[inner].modelled.is_none();
-            if copy.area > if is_recut { MAX_RECUT_AREA } else { MAX_AREA } * host.area {
+            let max_share = if is_recut { MAX_RECUT_AREA } else { MAX_AREA };
+            if copy.area > max_share * host.area {
                 continue;
             }
             let empty = || vec![Vec::new(); copies.len()];

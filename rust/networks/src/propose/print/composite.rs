@@ -26,7 +26,7 @@ pub fn resolve(mut links: Vec<Link>, context: Context) -> Vec<Link> {
     for _ in 0..ROUNDS {
         let index = EndIndex::new(&links, context.pictures.len());
         let live = |number: usize| {
-            (!context.watch.is_cancelled()).then(|| tiles(number, &links, &index, context))?
+            if context.watch.is_cancelled() { None } else { tiles(number, &links, &index, context) }
         };
         let verdicts: Vec<_> = (judged..links.len()).into_par_iter().map(live).collect();
         let first = std::mem::replace(&mut judged, links.len());
@@ -56,9 +56,12 @@ fn tiles(number: usize, links: &[Link], index: &EndIndex, context: Context) -> O
         .filter(|(inside, whole)| inside.evidence >= MIN_INSIDE * whole.evidence.min(outer.evidence));
     let ends: Vec<_> = substantial.flat_map(|(_, whole)| &whole.ends).collect();
     let is_group = share(head.probes(), |point| ends.iter().any(|end| end.contains(point))) >= MIN_TILED;
+    if !is_group {
+        return None;
+    }
     let is_new = |(inside, whole): &(Link, &Link)| {
         (inside.matches.len() as f32) < MAX_KEPT * whole.matches.len() as f32
     };
     let fenced = |(link, _): (Link, &Link)| Link { seams: [&link.seams[..], &outer.seams].concat(), ..link };
-    is_group.then(|| inner.into_iter().filter(is_new).map(fenced).collect())
+    Some(inner.into_iter().filter(is_new).map(fenced).collect())
 }

@@ -44,7 +44,7 @@ pub fn complete(
     restart(set, &mut founder, MIN_TRUE_EARLY, claims);
     search::gather(set, &founder, family, usize::MAX, pool, claims, context);
     for _ in 0..MAX_RESTARTS {
-        if restart(set, &mut founder, MIN_TRUE_LATE, claims).is_none() {
+        if !restart(set, &mut founder, MIN_TRUE_LATE, claims) {
             break;
         }
         search::gather(set, &founder, family, usize::MAX, pool, claims, context);
@@ -53,28 +53,32 @@ pub fn complete(
     set.retain(|member| is_on(&object, member));
 }
 
-/// Cuts `founder` down to the object and `set` down to its two ends, if it was not just that.
-fn restart(set: &mut Set, founder: &mut Link, min_true: f32, claims: &mut Claims) -> Option<()> {
+/// If `founder` spans more than the object, cuts it down to that, and `set` down to its two ends.
+/// Returns whether it did.
+fn restart(set: &mut Set, founder: &mut Link, min_true: f32, claims: &mut Claims) -> bool {
     let object = consensus(set);
-    let mut truer = founder.filtered(|member| is_on(&object, member))?;
+    let Some(mut truer) = founder.filtered(|member| is_on(&object, member)) else { return false };
     // Where most copies lie at other angles, the founders stood in a row by chance, and have no seams.
     if !set.is_upright() {
         truer.seams.clear();
     }
     let is_wrong =
         truer.ends[0].area < min_true * founder.ends[0].area || truer.seams.len() < founder.seams.len();
-    let partner = is_wrong.then(|| Copy::at_tail(&truer))??;
+    if !is_wrong {
+        return false;
+    }
+    let Some(partner) = Copy::at_tail(&truer) else { return false };
     claims.release(set.number);
     *set = Set::new(set.number, &truer, partner, truer.ends[0].hull.clone(), claims);
     *founder = truer;
-    Some(())
+    true
 }
 
 /// The area of the frame that many copies matched.
 fn consensus(set: &Set) -> Hull {
     let telling = |copy: &Copy| {
         let heads = copy.matches.iter().filter(|m| weight(m) >= MIN_WEIGHT).map(|m| m.regions.head);
-        heads.clone().next().map(|_| Footprint::of(heads))
+        if heads.clone().next().is_some() { Some(Footprint::of(heads)) } else { None }
     };
     let (others, places) = (&set.copies[1..], &set.copies[0].place.points);
     let mut votes: Vec<_> =

@@ -22,7 +22,8 @@ const LOOSE_MAX_APART: f32 = 5.0;
 /// Strips across the matches, by their size.
 const STRIPS_ACROSS: f32 = 14.0;
 /// The farthest that a side moves, in sizes of the matches: across the shift, and along it.
-const MAX_REACH: [f32; 2] = [2.0, 0.6];
+const MAX_REACH_ACROSS: f32 = 2.0;
+const MAX_REACH_ALONG: f32 = 0.6;
 /// A strip overhangs the rectangle by this many sizes at each end, to take in the outline.
 const OVERHANG: f32 = 0.25;
 /// The deviation along a strip, in levels, below which it is flat and says nothing.
@@ -103,7 +104,6 @@ impl<'a> Strips<'a> {
             pictures,
             bands: Bands::new(link, shift),
             gain: light(0) / light(1),
-
             core: link.ends[0].hull.bounds(),
             middle: link.ends[0].centroid(),
             looseness: link.looseness(),
@@ -130,43 +130,53 @@ impl<'a> Strips<'a> {
     /// Where one side of `rectangle` should move to, if anywhere.
     fn push(&self, rectangle: Bounds, axis: usize, direction: f32, needed: f32) -> Option<f32> {
         let mut place = if direction < 0.0 { rectangle.min[axis] } else { rectangle.max[axis] };
-        let (mut slide, mut total, mut best) = (0.0, 0.0, (0.0, place));
+        let mut slide = 0.0;
+        let mut total = 0.0;
+        let mut best_total = 0.0;
+        let mut best_place = place;
         let is_along = axis == self.axes_in_order()[1];
-        for _ in 0..(MAX_REACH[usize::from(is_along)] * STRIPS_ACROSS) as usize {
+        let reach = if is_along { MAX_REACH_ALONG } else { MAX_REACH_ACROSS };
+        for _ in 0..(reach * STRIPS_ACROSS) as usize {
             place += direction * self.width;
             let slides =
                 [0.0, -0.5, 0.5, -1.0, 1.0].map(|part| slide + part * DRIFT * self.looseness * self.width);
             let tried = slides.into_iter().filter_map(|slide| {
                 Some((self.agreement(rectangle, axis, place, with(Vec2::ZERO, 1 - axis, slide))?, slide))
             });
-            let Some(found) = tried.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
+            let Some((agreement, best_slide)) = tried.max_by(|a, b| a.0.total_cmp(&b.0)) else { break };
             if self.bands.has_rail_at(with(rectangle.centre(), axis, place), self.pictures[0]) {
                 break;
             }
             // Along the shift, a horizon or a rail agrees wherever the strip is put.
             let anywhere =
-                is_along.then(|| self.agreement(rectangle, axis, place, -0.5 * self.shift)).flatten();
-            (total, slide) =
-                (total + found.0.max(0.0) - needed.max(ANYWHERE_SHARE * anywhere.unwrap_or(0.0)), found.1);
-            if total > best.0 {
-                best = (total, place);
-            } else if total < best.0 - MAX_LOSS {
+                if is_along { self.agreement(rectangle, axis, place, -0.5 * self.shift) } else { None };
+            total = total + agreement.max(0.0) - needed.max(ANYWHERE_SHARE * anywhere.unwrap_or(0.0));
+            slide = best_slide;
+            if total > best_total {
+                best_total = total;
+                best_place = place;
+            } else if total < best_total - MAX_LOSS {
                 break;
             }
         }
-        (best.0 >= MIN_GAIN).then_some(best.1)
+        (best_total >= MIN_GAIN).then_some(best_place)
     }
 
     /// The share of one strip's variation that the other copy explains: at most 1, and 0 if flat.
     fn agreement(&self, rectangle: Bounds, axis: usize, place: f32, slide: Vec2) -> Option<f32> {
         let (span, along) = (rectangle.padded(OVERHANG * self.size), 1 - axis);
-        self.is_open(with(rectangle.centre(), axis, place)).then_some(())?;
+        if !self.is_open(with(rectangle.centre(), axis, place)) {
+            return None;
+        }
         let steps = 0..=(span.size()[along] / self.width) as usize;
         let points =
             steps.map(|step| with(Vec2::splat(place), along, span.min[along] + step as f32 * self.width));
 
         let pairs: Vec<[Vec3A; 2]> = points.filter_map(|point| self.colours(point, slide)).collect();
-        let count = (pairs.len() >= MIN_SHOWN).then_some(pairs.len() as f32)?;
+        if pairs.len() < MIN_SHOWN {
+            return None;
+        }
+        let count = pairs.len() as f32;
         let variance = |side: usize| {
             let mean = pairs.iter().map(|pair| pair[side]).sum::<Vec3A>() / count;
             pairs.iter().map(|pair| pair[side].distance_squared(mean)).sum::<f32>() / count

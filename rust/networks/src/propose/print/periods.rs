@@ -41,7 +41,7 @@ const FRAME_REACH: f32 = 2.0;
 /// The links that no shorter shift explains. A row also matches itself two periods on, and a sheet
 /// along its diagonals, but those links only join groups of what the shortest ones join singly.
 pub fn essential(links: Vec<Link>) -> Vec<Link> {
-    let rows = links.par_iter().filter(|link| link.tightness() >= Some(MIN_TIGHTNESS));
+    let rows = links.par_iter().filter(|link| is_row(link));
     let mut rows: Vec<(Vec2, &Link)> = rows.filter_map(|link| Some((link.shift?, link))).collect();
     rows.sort_by(|a, b| a.0.length().total_cmp(&b.0.length()));
     let kept: Vec<bool> = links
@@ -51,6 +51,12 @@ pub fn essential(links: Vec<Link>) -> Vec<Link> {
     links.into_iter().zip(kept).filter_map(|(link, is_kept)| is_kept.then_some(link)).collect()
 }
 
+/// Whether the link is a shift by less than its own length.
+fn is_row(link: &Link) -> bool {
+    link.tightness().is_some_and(|tightness| tightness >= MIN_TIGHTNESS)
+}
+
+/// Whether `shift` is a whole number of steps of shorter `rows` on which `link` lies.
 fn is_multiple(link: &Link, shift: Vec2, rows: &[(Vec2, &Link)]) -> bool {
     let density = |link: &Link| link.evidence / link.matches.len() as f32;
     let explains = |(step, row): &&(Vec2, &Link)| {
@@ -70,9 +76,10 @@ fn is_multiple(link: &Link, shift: Vec2, rows: &[(Vec2, &Link)]) -> bool {
 
 /// The links between successive periods, or the link itself if it is no row.
 pub fn cut(link: Link, context: Context) -> Vec<Link> {
-    let Some(step) = link.shift.filter(|_| link.tightness() >= Some(MIN_TIGHTNESS)) else {
+    let Some(step) = link.shift else { return vec![link] };
+    if !is_row(&link) {
         return vec![link];
-    };
+    }
     let picture = context.pictures[link.pictures[0]];
     let rows = LEANS
         .iter()

@@ -59,7 +59,10 @@ pub fn recognise(objects: &[usize], solutions: &[&Solution], context: Context) -
 /// The link of a cluster, if it is reliable, with its head in the picture `view`.
 pub(crate) fn from_view(cluster: &Grown, view: usize, context: Context) -> Option<Link> {
     let link = Link::new(cluster.pictures, cluster.matches.clone(), Vec::new())?;
-    is_reliable(&link, context).then(|| if link.pictures[0] == view { link } else { link.reversed() })
+    if !is_reliable(&link, context) {
+        return None;
+    }
+    Some(if link.pictures[0] == view { link } else { link.reversed() })
 }
 
 /// Adds `link` to the instance that it is a piece of, or founds a new one, or drops it.
@@ -76,10 +79,12 @@ fn place(link: Link, groups: &mut Vec<Vec<Link>>, objects: &[usize], context: Co
     let usual = context.options.min_evidence;
     let first = groups.iter().find(|pieces| is_kin(pieces)).map_or(0.0, |pieces| pieces[0].evidence);
     let needed = (SECOND_COPY.0 * first).clamp(usual, SECOND_COPY.1 * usual);
-    match nearest.filter(|&k| remoteness(k) <= PIECE_REACH) {
-        Some(k) => groups[k].extend((link.evidence >= PIECE_EVIDENCE * usual).then_some(link)),
-        None if link.evidence >= needed => groups.push(vec![link]),
-        None => {}
+    if let Some(k) = nearest.filter(|&k| remoteness(k) <= PIECE_REACH) {
+        if link.evidence >= PIECE_EVIDENCE * usual {
+            groups[k].push(link);
+        }
+    } else if link.evidence >= needed {
+        groups.push(vec![link]);
     }
 }
 

@@ -58,7 +58,9 @@ fn pieces(numbers: &[usize], links: &[Link], context: Context) -> Option<Vec<usi
         pieces.iter().map(area).sum::<f32>()
             >= MIN_AREA * context.pictures[picture].bounds().size().element_product()
     };
-    pictures.into_iter().all(is_large).then_some(())?;
+    if !pictures.into_iter().all(is_large) {
+        return None;
+    }
     let whole = Link::new(pictures, pieces.iter().flat_map(|&k| matches(k)).collect(), Vec::new())?;
     (pieces.iter().any(|&k| links[k].composite) || runs_off_frame(&whole, context)).then_some(pieces)
 }

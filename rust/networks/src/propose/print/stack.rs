@@ -26,8 +26,11 @@ const RAIL_PROBES: usize = 8;
 
 /// Whether `link` joins a further piece of two `copies` of `set`.
 pub fn is_stacked(link: &Link, set: &Set, copies: [Owner; 2], context: Context) -> bool {
-    let is_loose = || set.looseness.min(link.looseness()) >= MIN_LOOSENESS;
-    let Some(shift) = link.shift.filter(|_| !set.is_crowd() && is_loose()) else { return false };
+    let Some(shift) = link.shift else { return false };
+    let may_stack = !set.is_crowd() && set.looseness.min(link.looseness()) >= MIN_LOOSENESS;
+    if !may_stack {
+        return false;
+    }
     let copies = copies.map(|owner| &set.copies[owner.copy as usize]);
     let [from, to] = copies.map(|copy| copy.warp.picture_from_frame(set.copies[0].place.centroid()));
     let bands = LazyCell::new(|| Bands::new(link, shift));

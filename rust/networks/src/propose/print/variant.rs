@@ -73,7 +73,10 @@ fn differences(
         [0, 1, 2].map(|band| median(changes.iter().map(|change| change[band])).unwrap_or(0.0)),
     );
     let differs = |head: Vec2| {
-        let tail = object.contains(head).then(|| warp.picture_from_frame(head))?;
+        if !object.contains(head) {
+            return None;
+        }
+        let tail = warp.picture_from_frame(head);
         let is_shown = pictures[1].shows(tail) && claims.owner(link.pictures[1], tail).is_none();
         is_shown.then(|| length(logarithm(1, tail) - logarithm(0, head) - light) > DIFFERENT)
     };
