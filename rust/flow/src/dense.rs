@@ -50,8 +50,9 @@ pub fn dense_flow(sources: &Proposals, targets: &Proposals, matches: &[BestMatch
     let (width, height, step) = (field.width, field.height(), field.step);
     let best = matches.iter().map(|each| each.score).fold(f32::MIN_POSITIVE, f32::max);
     let map = |&k: &usize| {
-        let (source, target, score) =
-            (sources.boxes[k], targets.boxes[matches[k].target], matches[k].score / best);
+        let source = sources.boxes[k];
+        let target = targets.boxes[matches[k].target];
+        let score = matches[k].score / best;
         let weight =
             score.powf(SHARPNESS) * (source.size() / sources.size).element_product().powf(AREA_POWER);
         (weight, score, Axis::new(source, target, 0, width, step), Axis::new(source, target, 1, height, step))
@@ -60,7 +61,8 @@ pub fn dense_flow(sources: &Proposals, targets: &Proposals, matches: &[BestMatch
     field.values.par_chunks_mut(width).enumerate().for_each(|(row, nodes)| {
         let [mut xs, mut ys, mut sureness, mut totals] = [0; 4].map(|_| vec![0.0; width]);
         for (weight, score, columns, rows) in &maps {
-            let (weight, y) = (weight * rows.weights[row], rows.images[row]);
+            let weight = weight * rows.weights[row];
+            let y = rows.images[row];
             if weight > REST_WEIGHT {
                 for column in 0..width {
                     let here = weight * columns.weights[column];

@@ -22,13 +22,16 @@ pub(crate) struct Hough(Vec<f32>);
 
 impl Hough {
     pub fn new(pairs: &Pairs) -> Self {
-        let (bins, count) = (BINS.iter().product(), pairs.sources.boxes.len());
+        let bins = BINS.iter().product();
+        let count = pairs.sources.boxes.len();
         let tally = |sources: &[usize]| {
             // For each bin, the last source that voted there, and its vote.
-            let (mut totals, mut last) = (vec![0_u64; bins], vec![(u32::MAX, 0_u32); bins]);
+            let mut totals = vec![0_u64; bins];
+            let mut last = vec![(u32::MAX, 0_u32); bins];
             for &source in sources {
                 for (target, likeness) in pairs.candidates(source) {
-                    let (bin, vote) = (bin(pairs.offset(source, target)), (likeness * PRECISION) as u32);
+                    let bin = bin(pairs.offset(source, target));
+                    let vote = (likeness * PRECISION) as u32;
                     let before = if last[bin].0 == source as u32 { last[bin].1 } else { 0 };
                     totals[bin] += u64::from(vote.saturating_sub(before));
                     last[bin] = (source as u32, vote.max(before));
@@ -59,7 +62,8 @@ fn bin(offset: Vec3A) -> usize {
 
 fn smoothed(values: Vec<f32>, axis: usize) -> Vec<f32> {
     let stride: usize = BINS[..axis].iter().product();
-    let (span, reach) = (stride * BINS[axis], KERNEL.len() / 2);
+    let span = stride * BINS[axis];
+    let reach = KERNEL.len() / 2;
     let mut smoothed = vec![0.0; values.len()];
     for (line, out) in values.chunks(span).zip(smoothed.chunks_mut(span)) {
         for (tap, weight) in KERNEL.into_iter().enumerate() {

@@ -23,7 +23,8 @@ pub(crate) fn local_offsets(pairs: &Pairs, initial: &[BestMatch], weights: &[f32
     };
     let voters: Vec<_> = pairs.sources.order.iter().map(voter).collect();
     let of = |own: &objnet_geometry::Bounds| {
-        let (mut points, mut support) = (Vec::with_capacity(voters.len() + 3), 0.0);
+        let mut points = Vec::with_capacity(voters.len() + 3);
+        let mut support = 0.0;
         for (other, point, likeness) in voters.iter().filter(|_| !pairs.watch.is_cancelled()) {
             if (own.min.cmplt(other.max) & other.min.cmplt(own.max)).all() {
                 points.push(*point);

@@ -54,8 +54,9 @@ impl Pairs<'_> {
 
     /// The targets that `source` may match, with their appearance.
     pub fn candidates(&self, source: usize) -> impl Iterator<Item = (usize, f32)> {
-        let (row, aspect, limit) =
-            (self.appearance.row(source), self.sources.aspects[source], MAX_ASPECT_CHANGE.ln());
+        let row = self.appearance.row(source);
+        let aspect = self.sources.aspects[source];
+        let limit = MAX_ASPECT_CHANGE.ln();
         let order = if self.watch.is_cancelled() { &[] } else { &self.targets.order[..] };
         let all = order.iter().map(move |&target| (target, row[target]));
         all.filter(move |&(target, likeness)| {

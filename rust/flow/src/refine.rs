@@ -26,10 +26,8 @@ pub fn refine(field: &Field, similarity: ArrayView4<f32>, sizes: [Vec2; 2]) -> F
     };
     let correction = |k: usize| {
         let cell = (k / columns, k % columns);
-        let (prior, own) = (
-            field.interpolate(centre(0, cell)).truncate(),
-            similarity.slice(ndarray::s![cell.0, cell.1, .., ..]),
-        );
+        let prior = field.interpolate(centre(0, cell)).truncate();
+        let own = similarity.slice(ndarray::s![cell.0, cell.1, .., ..]);
         let logit = |(other, likeness): (_, &f32)| {
             let step = centre(1, other) - prior;
             (step, likeness / TEMPERATURE - 0.5 * step.length_squared() / (spread * spread))

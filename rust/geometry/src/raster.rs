@@ -85,7 +85,8 @@ impl<T: Copy> Raster<T> {
 
     /// The nodes left, right, above and below the node numbered `index`, where they exist.
     pub fn neighbours(&self, index: usize) -> impl Iterator<Item = usize> + use<T> {
-        let (x, width) = (index % self.width, self.width);
+        let x = index % self.width;
+        let width = self.width;
         let left = (x > 0).then(|| index - 1);
         let right = (x + 1 < width).then_some(index + 1);
         let below = Some(index + width).filter(|&below| below < self.values.len());
@@ -115,7 +116,8 @@ impl Raster<bool> {
             if !std::mem::take(&mut open[start]) {
                 return None;
             }
-            let (mut piece, mut next) = (vec![start], 0);
+            let mut piece = vec![start];
+            let mut next = 0;
             while let Some(&node) = piece.get(next) {
                 piece.extend(self.neighbours(node).filter(|&other| std::mem::take(&mut open[other])));
                 next += 1;

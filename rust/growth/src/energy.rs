@@ -128,7 +128,8 @@ impl Cluster {
     ///
     /// The triangulation depends on its points alone, so this exactly undoes an `insert`.
     pub fn swap_remove(&mut self, vertex: usize) -> Match {
-        let (neighbours, last) = (self.neighbours(vertex), self.nodes.len() - 1);
+        let neighbours = self.neighbours(vertex);
+        let last = self.nodes.len() - 1;
         self.vertex_at.insert(key(self.nodes[last].centres[0]), vertex);
         self.vertex_at.remove(&key(self.nodes[vertex].centres[0]));
         self.mesh.swap_remove(vertex);

@@ -25,8 +25,10 @@ pub fn merge(
     spread: f32,
     draw: f32,
 ) -> Option<Cluster> {
-    let (before, residents) = (host.energy() + guest_energy, host.matches().len());
-    let (mut split, mut near) = (Vec::new(), None);
+    let before = host.energy() + guest_energy;
+    let residents = host.matches().len();
+    let mut split = Vec::new();
+    let mut near = None;
     for (&guest, shared) in guests.iter().zip(shares_region(host.matches(), guests)) {
         let inserted = if shared { None } else { host.insert(guest, near) };
         match inserted {
@@ -35,8 +37,8 @@ pub fn merge(
         }
     }
     let split = Cluster::of(split, host.photometric_weight());
-    let (mut ratio_change, mut change) =
-        (area_ratio_change(host, residents), host.energy() + split.energy() - before);
+    let mut ratio_change = area_ratio_change(host, residents);
+    let mut change = host.energy() + split.energy() - before;
     let (old, new) = host.matches().split_at(residents);
     if ratio_change.is_nan() && !old.is_empty() && !new.is_empty() {
         let (across_gap, strain) = gap::span(old, new);

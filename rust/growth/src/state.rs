@@ -148,7 +148,8 @@ impl State {
         contested: &[Match],
         budget: usize,
     ) -> (usize, bool) {
-        let (mut tried, mut flipped) = (Vec::new(), false);
+        let mut tried = Vec::new();
+        let mut flipped = false;
         for wanted in contested {
             let Some(rival) = self.twin(side, &wanted.regions) else { continue };
             if rival.cluster == number || tried.contains(&rival.cluster) || tried.len() >= budget {
@@ -173,7 +174,8 @@ impl State {
         let guests: Vec<_> =
             guest.cluster.matches().iter().map(|m| if opposed { m.reversed() } else { *m }).collect();
         let residents = host.cluster.matches().len();
-        let (spread, draw) = (self.options.merge_spread, self.random.random());
+        let spread = self.options.merge_spread;
+        let draw = self.random.random();
         let Some(split) = merge(&mut host.cluster, &guests, guest.cluster.energy(), spread, draw) else {
             return false;
         };

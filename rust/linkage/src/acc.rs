@@ -142,7 +142,8 @@ fn stand_ins(
     if members.len() <= MAX_EXACT {
         return members.to_vec();
     }
-    let (index, mut placed) = (JointIndex::new(matches, members.iter().copied()), vec![false; matches.len()]);
+    let index = JointIndex::new(matches, members.iter().copied());
+    let mut placed = vec![false; matches.len()];
     let mut standing = Vec::new();
     for &k in members {
         if placed[k] {
@@ -169,7 +170,8 @@ fn edges(matches: &[Correspondence], far: f32, watch: &Watch) -> Vec<Edge> {
             None => (0..k).collect(),
         };
         partners.into_iter().filter_map(move |other| {
-            let (items, distance) = ([k.min(other), k.max(other)], matches[k].distance(&matches[other]));
+            let items = [k.min(other), k.max(other)];
+            let distance = matches[k].distance(&matches[other]);
             (other != k && distance < far).then_some(Edge { items, distance: distance.into() })
         })
     };

@@ -71,7 +71,8 @@ pub fn find(
     let pictures: Vec<&Pyramid> = examples.iter().map(|example| example.picture).chain([scene]).collect();
     let objects: Vec<usize> = examples.iter().map(|example| example.object).collect();
     let context = Context { pictures: &pictures, options, watch };
-    let (grown, survey) = (recognise(&objects, solutions, context), Survey::new(scene));
+    let grown = recognise(&objects, solutions, context);
+    let survey = Survey::new(scene);
     let things = Thing::all(segments, scene);
     let of_view = |(view, example): (usize, &Example)| {
         let own: Vec<&Recognised> = grown.iter().filter(|each| each.view == view).collect();

@@ -46,7 +46,8 @@ const TAKEN_ODDS: f32 = -2.0;
 
 /// The log odds at each node of `view`, on the word of `witnesses`.
 pub fn log_odds(canvas: &Canvas, view: &View, witnesses: &[&View]) -> Vec<f32> {
-    let (sights, depths) = (&view.sights.values, &canvas.depths.values);
+    let sights = &view.sights.values;
+    let depths = &canvas.depths.values;
     let bins: Vec<usize> = view.relit.iter().map(|&colour| bin(colour)).collect();
     let outside: Vec<usize> =
         (0..bins.len()).filter(|&k| depths[k] < BACKGROUND_DEPTH && sights[k] == Sight::Open).collect();
@@ -77,10 +78,11 @@ pub fn log_odds(canvas: &Canvas, view: &View, witnesses: &[&View]) -> Vec<f32> {
 
 /// From 0 to 1 at each node that both copies show.
 fn agreement(a: &View, b: &View, canvas: &Canvas) -> Vec<Option<f32>> {
-    let (depths, tolerance) = (&canvas.depths.values, TOLERANCE.lerp(LOOSE_TOLERANCE, canvas.looseness));
+    let depths = &canvas.depths.values;
+    let tolerance = TOLERANCE.lerp(LOOSE_TOLERANCE, canvas.looseness);
     let errors = |k: usize| {
-        let (change, scale) =
-            (a.relit[k] - b.relit[k], 1.0 / (1.0 + a.slopes[k].min(b.slopes[k]) / SLOPE_SCALE));
+        let change = a.relit[k] - b.relit[k];
+        let scale = 1.0 / (1.0 + a.slopes[k].min(b.slopes[k]) / SLOPE_SCALE);
         let brightness = change.element_sum() / 3.0;
         [brightness.abs() * scale, (change - brightness).length() * scale]
     };

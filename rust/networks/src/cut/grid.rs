@@ -99,7 +99,8 @@ impl Grid {
         let mut grid = Self { steps, cells, axes: [IVec2::X, IVec2::Y], is_row };
         let mut is_placed = vec![false; centres.len()];
         is_placed[seed] = true;
-        let (mut placed, mut asked) = (vec![IVec2::ZERO], [0; MAX_LEAP as usize]);
+        let mut placed = vec![IVec2::ZERO];
+        let mut asked = [0; MAX_LEAP as usize];
         while placed.len() < centres.len() {
             // Short leaps are surer, so a longer one is made only when no shorter one is left.
             let Some(leap) = (0..asked.len()).find(|&leap| asked[leap] < placed.len()) else { break };
@@ -150,7 +151,8 @@ impl Grid {
         if self.is_row {
             return Some(self);
         }
-        let (sides, steps) = (DIRECTIONS.map(IVec2::from), self.steps);
+        let sides = DIRECTIONS.map(IVec2::from);
+        let steps = self.steps;
         let along = |side: IVec2| (steps * side.as_vec2()).normalize();
         let pairs = (0..sides.len()).flat_map(|a| (0..a).map(move |b| [sides[a], sides[b]]));
         let square =

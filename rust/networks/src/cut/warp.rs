@@ -106,12 +106,14 @@ impl Warp {
 
     /// The copy's point for each node of `grid`.
     pub(crate) fn picture_from_grid<T: Copy>(&self, grid: &Raster<T>) -> Vec<Vec2> {
-        let (matrix, mut points) = (self.plane.0, Vec::with_capacity(grid.values.len()));
+        let matrix = self.plane.0;
+        let mut points = Vec::with_capacity(grid.values.len());
         if self.bend.is_some() || matrix.row(2) != glam::Vec3::Z {
             grid.positions().for_each(|node| points.push(self.picture_from_frame(node)));
             return points;
         }
-        let (first, along) = (self.plane.apply(grid.origin), matrix.x_axis.truncate() * grid.step);
+        let first = self.plane.apply(grid.origin);
+        let along = matrix.x_axis.truncate() * grid.step;
         for y in 0..grid.height() {
             let start = first + matrix.y_axis.truncate() * (y as f32 * grid.step);
             points.extend((0..grid.width as i32).map(|x| start + along * x as f32));

@@ -32,14 +32,16 @@ impl Case<'_> {
     pub(super) fn credit_wholes(&mut self, own: &[Vec<f32>], choice: &Choice) {
         let credits: Vec<_> = (0..self.candidates.len()).map(|set| self.credits(set, choice)).collect();
         for ((prices, credits), own) in self.prices.iter_mut().zip(credits).zip(own) {
-            let (per_copy, mut worths) = (prices.yield_of(own.len()).recip(), own.clone());
+            let per_copy = prices.yield_of(own.len()).recip();
+            let mut worths = own.clone();
             credits.into_iter().for_each(|(host, credit)| worths[host] += credit * per_copy);
             prices.worths.iter_mut().zip(worths).for_each(|(before, worth)| *before = before.max(worth));
         }
     }
 
     fn credits(&self, set: usize, choice: &Choice) -> Vec<(usize, f32)> {
-        let (whole, mut pieces) = (&self.candidates[set], self.pieces(set, choice));
+        let whole = &self.candidates[set];
+        let mut pieces = self.pieces(set, choice);
         pieces.sort_by(|a, b| b.total.total_cmp(&a.total));
         let Some((best, rest)) = pieces.split_first() else { return Vec::new() };
         let has_second = rest.first().is_some_and(|second| 2 * second.worths.len() > best.worths.len());
@@ -56,7 +58,8 @@ impl Case<'_> {
                 self.candidates[set].grown.is_some() && self.candidates[*piece].modelled.is_none();
             let mut pairs = if is_matched { nesting.all_pairs() } else { nesting.pairs() };
             pairs.retain(|pair| choice[*piece].binary_search(&pair[1]).is_ok());
-            let (prices, count) = (&self.prices[*piece], choice[*piece].len());
+            let prices = &self.prices[*piece];
+            let count = choice[*piece].len();
             let worths: Vec<_> = pairs
                 .iter()
                 .map(|&[host, guest]| (host, prices.worths[guest] * prices.yield_of(count)))

@@ -53,7 +53,9 @@ pub fn flavours(outline: &Polygon, copies: &[(&Copy, &Survey)]) -> Vec<Vec<usize
     let bands = if is_one_picture { Vec3A::ONE } else { Vec3A::X };
     let prints: Vec<Print> =
         copies.par_iter().map(|&(copy, survey)| print(&stencil, copy, bands, survey)).collect();
-    let (windows, mut waiting, mut found) = (windows(&stencil), vec![all], Vec::new());
+    let windows = windows(&stencil);
+    let mut waiting = vec![all];
+    let mut found = Vec::new();
     while let Some(group) = waiting.pop() {
         match windows.par_iter().find_map_first(|window| split(&group, window, &windows, &prints)) {
             Some([first, second]) => waiting.extend([second, first]),
@@ -65,8 +67,8 @@ pub fn flavours(outline: &Polygon, copies: &[(&Copy, &Survey)]) -> Vec<Vec<usize
 
 fn print(stencil: &Stencil, copy: &Copy, bands: Vec3A, survey: &Survey) -> Print {
     let look = Look::new(stencil, &copy.warp, survey);
-    let (softness, points) =
-        (look.noise + SOFTNESS * look.energy, copy.warp.picture_from_grid(&stencil.grid));
+    let softness = look.noise + SOFTNESS * look.energy;
+    let points = copy.warp.picture_from_grid(&stencil.grid);
     let is_visible =
         |node: usize| look.shown[node] && copy.mask.as_ref().is_none_or(|mask| mask.contains(points[node]));
     (0..points.len())

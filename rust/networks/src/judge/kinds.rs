@@ -38,7 +38,9 @@ struct Traits<'a> {
 
 /// The numbers of the copies of each kind.
 pub fn kinds(set: &Candidate, survey: &Survey, watch: &Watch) -> Vec<Vec<usize>> {
-    let (copies, closure, diagonal) = (&set.copies, set.template.closure(), survey.pyramid.diagonal());
+    let copies = &set.copies;
+    let closure = set.template.closure();
+    let diagonal = survey.pyramid.diagonal();
     if set.grown.is_some() {
         return vec![(0..copies.len()).collect()];
     }

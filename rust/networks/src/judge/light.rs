@@ -43,7 +43,8 @@ pub fn clashing(pairs: &[[Vec3A; 2]]) -> f32 {
 
 #[inline]
 fn between(a: Vec2, b: Vec2) -> f32 {
-    let (change, saturation) = (a - b, 0.5 * (a + b).length());
+    let change = a - b;
+    let saturation = 0.5 * (a + b).length();
     let along = change.dot(a + b).powi(2) / (4.0 * saturation * saturation + f32::EPSILON);
     let across = change.length_squared() - along;
     (along / (TINT + WASH * saturation).powi(2) + across / (TINT + TURN * saturation).powi(2)).max(0.0)

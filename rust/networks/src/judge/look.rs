@@ -85,7 +85,8 @@ pub struct Look {
 
 impl Look {
     pub fn new(stencil: &Stencil, warp: &Warp, survey: &Survey) -> Self {
-        let (grid, picture) = (&stencil.grid, survey.pyramid);
+        let grid = &stencil.grid;
+        let picture = survey.pyramid;
         let step = warp.local(Region::disc(stencil.centre, grid.step)).tail.radius();
         let points = warp.picture_from_grid(grid);
         let corners = grid.bounds().corners().map(|corner| warp.picture_from_frame(corner));

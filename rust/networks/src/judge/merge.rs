@@ -17,7 +17,8 @@ const MIN_AREA: f32 = 0.5;
 impl Case<'_> {
     /// Whether two winners found so many of the same copies that they are one object under two lights.
     pub(super) fn are_twins(&self, set: usize, other: usize, choice: &Choice) -> bool {
-        let (shared, fewer) = (self.coincident(set, other).len(), choice[set].len().min(choice[other].len()));
+        let shared = self.coincident(set, other).len();
+        let fewer = choice[set].len().min(choice[other].len());
         let is_alike = self.candidates[set].grown.is_some() == self.candidates[other].grown.is_some();
         // Two of a model's groups may hold two masks of one object, and still be two kinds.
         let is_one = match (&self.candidates[set].modelled, &self.candidates[other].modelled) {
@@ -36,10 +37,12 @@ impl Case<'_> {
         survey: &Survey,
         watch: &Watch,
     ) -> Vec<Chosen> {
-        let (candidate, own) = (&self.candidates[set], &choice[set]);
+        let candidate = &self.candidates[set];
+        let own = &choice[set];
         let mut whole = candidate.only(own);
         for &twin in twins {
-            let ([ours, theirs], other) = (self.coincident(set, twin)[0], &self.candidates[twin]);
+            let [ours, theirs] = self.coincident(set, twin)[0];
+            let other = &self.candidates[twin];
             let theirs_from_ours = candidate.frame_map(ours, &other.copies[theirs]);
             whole.copies.extend(
                 choice[twin]
@@ -63,7 +66,8 @@ impl Case<'_> {
             self.adopt_print(set, own, &mut whole);
         }
         unmirror(&mut whole, survey);
-        let (strength, is_split) = (self.prices[set].of(own).strength, kinds.len() > 1);
+        let strength = self.prices[set].of(own).strength;
+        let is_split = kinds.len() > 1;
         let chosen = |kind: Vec<usize>| {
             let hosts: Vec<usize> = kind.iter().filter_map(|&copy| own.get(copy).copied()).collect();
             let grown = if is_split { None } else { whole.grown.clone() };
@@ -95,7 +99,8 @@ impl Case<'_> {
     /// grown set that lies on it, and gives it that set's exact maps.
     fn adopt_print(&self, set: usize, own: &[usize], whole: &mut Candidate) {
         let grown = self.nested[set].iter().filter_map(|(piece, nesting)| {
-            let (piece, pairs) = (&self.candidates[*piece], nesting.pairs());
+            let piece = &self.candidates[*piece];
+            let pairs = nesting.pairs();
             let strength = piece.grown.as_ref()?.strength;
             (pairs.len() >= 2 && !nesting.repeats()).then_some((strength, piece, pairs))
         });

@@ -17,7 +17,8 @@ const OBJECT_CLOSURE: f32 = 0.66;
 
 /// Whether the template is several of something smaller.
 pub fn is_periodic(template: &Template) -> bool {
-    let (stencil, grid) = (&template.stencil, &template.stencil.grid);
+    let stencil = &template.stencil;
+    let grid = &template.stencil.grid;
     if template.closure() >= OBJECT_CLOSURE {
         return false;
     }

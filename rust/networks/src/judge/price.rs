@@ -98,8 +98,10 @@ pub struct Prices {
 
 impl Prices {
     pub fn new(candidate: &Candidate, survey: &Survey) -> Self {
-        let (support, copies) = (support(candidate), &candidate.copies);
-        let (density, freedom) = (density(candidate, support, survey), freedom(&candidate.template));
+        let support = support(candidate);
+        let copies = &candidate.copies;
+        let density = density(candidate, support, survey);
+        let freedom = freedom(&candidate.template);
         let support = support + recognition::support(candidate, survey);
         let worth = |(copy, own): (&Copy, f32)| {
             density * own * copy.sureness().powi(3) * copy.fit.shown * copy.area.powf(AREA_POWER)
@@ -196,8 +198,8 @@ pub(super) fn enclosure(template: &Template) -> f32 {
 /// The strength of a grown set's matches. It falls away steeply if its copies match only in their
 /// grain, or along one line.
 fn support(candidate: &Candidate) -> f32 {
-    let (template, strength) =
-        (&candidate.template, candidate.grown.as_ref().map_or(0.0, |grown| grown.strength));
+    let template = &candidate.template;
+    let strength = candidate.grown.as_ref().map_or(0.0, |grown| grown.strength);
     let structure = (template.structure() / MIN_GROWN_STRUCTURE).min(1.0);
     strength * structure.powi(8) * (template.isotropy() / MIN_GROWN_ISOTROPY).min(1.0).powi(4)
 }
@@ -232,7 +234,8 @@ pub fn score(strength: f32) -> f32 {
 
 /// How many outlines of the template's size and colour the picture's own edges would make.
 fn rivals(template: &Template, survey: &Survey) -> f32 {
-    let (usual, bounds) = (template.usual, survey.pyramid.bounds());
+    let usual = template.usual;
+    let bounds = survey.pyramid.bounds();
     let size = template.stencil.nodes_across() * usual.step;
     let outlines = survey.grain(usual.step).edge_length(usual.noise + SOFTNESS * usual.energy) / (4.0 * size);
     let place = |k: usize| (Vec2::new((k % SAMPLES) as f32, (k / SAMPLES) as f32) + 0.5) / SAMPLES as f32;

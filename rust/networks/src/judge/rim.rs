@@ -37,7 +37,8 @@ pub struct Rim {
 
 impl Rim {
     pub fn trace(stencil: &Stencil, look: &Look, softness: f32) -> Self {
-        let (mut profiles, mut shown) = ([[0.0; PLACES]; RIM_POINTS], 0);
+        let mut profiles = [[0.0; PLACES]; RIM_POINTS];
+        let mut shown = 0;
         for (corner, responses) in profiles.iter_mut().enumerate() {
             if let Some(found) = profile(stencil, look, softness, corner) {
                 *responses = found;
@@ -66,13 +67,16 @@ fn stray_cost(place: usize) -> f32 {
 /// The responses along one corner's normal, if the picture shows it.
 #[inline]
 fn profile(stencil: &Stencil, look: &Look, softness: f32, corner: usize) -> Option<[f32; PLACES]> {
-    let (grid, point, normal) = (&stencil.grid, stencil.outline.corners()[corner], stencil.normals[corner]);
+    let grid = &stencil.grid;
+    let point = stencil.outline.corners()[corner];
+    let normal = stencil.normals[corner];
     let start = (point - grid.origin) / grid.step;
     let node = |place: Vec2| place.y as i32 as usize * grid.width + place.x as i32 as usize;
     if !look.shown[node(start + normal + 0.5)] {
         return None;
     }
-    let (mut excesses, mut strongest) = ([0.0; PLACES], 0.0_f32);
+    let mut excesses = [0.0; PLACES];
+    let mut strongest = 0.0_f32;
     for (place, excess) in excesses.iter_mut().enumerate() {
         let slope = look.slopes[node(start + normal * offset(place) + 0.5)];
         let (across, along) =
@@ -88,7 +92,8 @@ fn profile(stencil: &Stencil, look: &Look, softness: f32, corner: usize) -> Opti
 
 fn best_path(profiles: &[[f32; PLACES]; RIM_POINTS]) -> [usize; RIM_POINTS] {
     let corner = |step: usize| (step + RIM_POINTS - LEAD) % RIM_POINTS;
-    let (mut totals, mut sources) = ([0.0_f32; PLACES], [[0; PLACES]; RIM_POINTS + 2 * LEAD]);
+    let mut totals = [0.0_f32; PLACES];
+    let mut sources = [[0; PLACES]; RIM_POINTS + 2 * LEAD];
     for (step, sources) in sources.iter_mut().enumerate() {
         let before = totals;
         for place in 0..PLACES {

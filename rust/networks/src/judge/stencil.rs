@@ -46,7 +46,8 @@ pub struct Stencil {
 impl Stencil {
     /// `None` if `outline` is too small.
     pub fn new(outline: &Polygon) -> Option<Self> {
-        let (size, diagonal) = (outline.area().sqrt(), outline.bounds().size().length());
+        let size = outline.area().sqrt();
+        let diagonal = outline.bounds().size().length();
         Self::with_step(outline, (size / NODES_ACROSS).max(diagonal / MAX_DIAGONAL).max(MIN_STEP))
     }
 
@@ -56,7 +57,8 @@ impl Stencil {
             return None;
         }
         let outline = outline.resampled(RIM_POINTS);
-        let (size, bounds) = (outline.area().sqrt(), outline.bounds());
+        let size = outline.area().sqrt();
+        let bounds = outline.bounds();
         let grid = outline.fill(&Raster::covering(bounds.padded(MARGIN * step), step, ()));
         let inside_near = |node: usize| grid.neighbours(node).filter(|&other| grid.values[other]).count();
         let touched = (0..grid.values.len()).filter(|&node| grid.values[node] || inside_near(node) > 0);
@@ -78,9 +80,11 @@ impl Stencil {
             .collect();
         outer.sort_unstable();
         outer.dedup();
-        let (normals, ellipse) = (outline.normals().collect(), outline.ellipse());
+        let normals = outline.normals().collect();
+        let ellipse = outline.ellipse();
         let solidity = size * size / Hull::of(outline.corners().iter().copied()).area();
-        let (centre, elongation) = (ellipse.centre, ellipse.elongation());
+        let centre = ellipse.centre;
+        let elongation = ellipse.elongation();
         Some(Self {
             covered: [&inner[..], &rim].concat(),
             outline,

@@ -76,7 +76,8 @@ impl Template {
             step: middle(&|look| look.step),
         };
         let nodes = stencil.grid.values.len();
-        let (colours, marks) = (vec![Vec3A::ZERO; nodes], vec![Slope::default(); nodes]);
+        let colours = vec![Vec3A::ZERO; nodes];
+        let marks = vec![Slope::default(); nodes];
         let mut template = Self {
             compared: stencil.covered.clone(),
             stencil,
@@ -104,7 +105,8 @@ impl Template {
     /// Drops what was learnt from beyond the outline, where the example had only blanks. Any edge
     /// will then do for the rim.
     pub fn forget_ground(&mut self) {
-        let (stencil, before) = (&self.stencil, self.structure());
+        let stencil = &self.stencil;
+        let before = self.structure();
         let is_deep = |node: usize| {
             stencil.grid.neighbours(node).all(|other| stencil.inner.binary_search(&other).is_ok())
         };
@@ -169,7 +171,8 @@ impl Template {
     }
 
     fn add(&mut self, look: &Look, share: f32) {
-        let (softness, relit) = (self.softness(look), gain(self.usual.colour, look.colour));
+        let softness = self.softness(look);
+        let relit = gain(self.usual.colour, look.colour);
         for &k in self.stencil.covered.iter().chain(&self.stencil.outer) {
             let colour = if look.shown[k] { (look.colours[k] - look.colour) * relit } else { Vec3A::ZERO };
             self.colours[k] += (colour + self.usual.colour) * share;

@@ -14,7 +14,8 @@ const MAX_DOT: f32 = 13.0;
 const NEXT_PATTERN: f32 = 0.6;
 
 pub fn is_halftone(candidate: &Candidate, survey: &Survey) -> bool {
-    let (template, copies) = (&candidate.template, &candidate.copies);
+    let template = &candidate.template;
+    let copies = &candidate.copies;
     let centre = |copy: &Copy| copy.warp.picture_from_frame(template.stencil.centre);
     let is_screened = |ours: &Copy| {
         let steps =

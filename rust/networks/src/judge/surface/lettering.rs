@@ -34,8 +34,8 @@ pub fn is_lettering(candidate: &Candidate, rivals: f32, survey: &Survey) -> bool
 }
 
 fn is_among_strokes(copy: &Copy, is_ordered: bool, survey: &Survey) -> bool {
-    let (plane, size) =
-        (survey.pyramid.sharp(), (copy.area.sqrt() * copy.bounds.size().max_element()).sqrt());
+    let plane = survey.pyramid.sharp();
+    let size = (copy.area.sqrt() * copy.bounds.size().max_element()).sqrt();
     let window = Bounds::around(copy.bounds.centre(), 0.5 * WINDOW * size).clipped(survey.pyramid.bounds());
     let points: Vec<Vec2> =
         Raster::covering(window, WINDOW * size / SAMPLES as f32, ()).positions().collect();

@@ -40,7 +40,8 @@ pub fn resolve(mut links: Vec<Link>, context: Context) -> Vec<Link> {
 
 /// If the head of the link `number` is a group, the new links between its members.
 fn tiles(number: usize, links: &[Link], index: &EndIndex, context: Context) -> Option<Vec<Link>> {
-    let (outer, head) = (&links[number], &links[number].ends[0]);
+    let outer = &links[number];
+    let head = &links[number].ends[0];
     let stays_inside = |member: &Match| head.spans(member.head()) && head.spans(member.tail());
     let may_tile = |link: &&Link| link.is_within_a_picture() && link.ends[1].bounds().meets(head.bounds());
     let near = index.near(outer.pictures[0], head.bounds()).into_iter();

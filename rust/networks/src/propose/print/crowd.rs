@@ -80,7 +80,8 @@ fn consensus(set: &Set) -> Hull {
         let heads = copy.matches.iter().filter(|m| weight(m) >= MIN_WEIGHT).map(|m| m.regions.head);
         if heads.clone().next().is_some() { Some(Footprint::of(heads)) } else { None }
     };
-    let (others, places) = (&set.copies[1..], &set.copies[0].place.points);
+    let others = &set.copies[1..];
+    let places = &set.copies[0].place.points;
     let mut votes: Vec<_> =
         others.iter().step_by(others.len().div_ceil(VOTERS)).filter_map(telling).collect();
     // Where the founder spans two objects, each copy matches one or the other.

@@ -53,7 +53,8 @@ pub fn extent(link: &Link, claims: &Claims, context: Context) -> Option<Hull> {
     };
     let strips = Strips::new(link, shift, claims, context)?;
     let corners = link.ends[0].hull.corners();
-    let (mut reached, mut points) = (strips.core, corners.to_vec());
+    let mut reached = strips.core;
+    let mut points = corners.to_vec();
     for axis in strips.axes_in_order() {
         let needed =
             AGREEMENT_SHARE.lerp(LOOSE_AGREEMENT_SHARE, strips.looseness) * strips.usual_agreement(axis);
@@ -93,7 +94,8 @@ struct Strips<'a> {
 
 impl<'a> Strips<'a> {
     fn new(link: &'a Link, shift: Vec2, claims: &'a Claims, context: Context<'a>) -> Option<Self> {
-        let (size, pictures) = (link.ends[0].size(), link.pictures.map(|number| context.pictures[number]));
+        let size = link.ends[0].size();
+        let pictures = link.pictures.map(|number| context.pictures[number]);
         let planes = [0, 1].map(|end| pictures[end].level(0.7 * link.ends[end].size() / STRIPS_ACROSS));
         let light = |end: usize| link.matches.iter().map(|member| member.colours[end] + 1.0).sum::<Vec3A>();
         Some(Self {
@@ -164,7 +166,8 @@ impl<'a> Strips<'a> {
 
     /// The share of one strip's variation that the other copy explains: at most 1, and 0 if flat.
     fn agreement(&self, rectangle: Bounds, axis: usize, place: f32, slide: Vec2) -> Option<f32> {
-        let (span, along) = (rectangle.padded(OVERHANG * self.size), 1 - axis);
+        let span = rectangle.padded(OVERHANG * self.size);
+        let along = 1 - axis;
         if !self.is_open(with(rectangle.centre(), axis, place)) {
             return None;
         }

@@ -15,7 +15,8 @@ const MAX_DEPTH: usize = 8;
 
 /// The links, by family.
 pub fn families(links: &[Link], index: &EndIndex, min_overlap: f32, watch: &Watch) -> Forest {
-    let (edges, limit) = (overlaps(links, index, min_overlap), f64::from(1.0 - min_overlap));
+    let edges = overlaps(links, index, min_overlap);
+    let limit = f64::from(1.0 - min_overlap);
     agglomerate(links.len(), &edges, Linkage::SINGLE, f64::INFINITY, limit, watch).cut(limit)
 }
 
@@ -38,7 +39,8 @@ pub fn overlaps(links: &[Link], index: &EndIndex, min_overlap: f32) -> Vec<Edge>
 pub fn thinned(links: Vec<Link>, pictures: usize) -> Vec<Link> {
     let mut order: Vec<usize> = (0..links.len()).collect();
     order.sort_by(|&a, &b| links[b].evidence.total_cmp(&links[a].evidence));
-    let (mut index, mut is_kept) = (EndIndex::new(&[], pictures), vec![false; links.len()]);
+    let mut index = EndIndex::new(&[], pictures);
+    let mut is_kept = vec![false; links.len()];
     for number in order {
         let link = &links[number];
         let is_buried = |end: usize| {

@@ -119,7 +119,8 @@ impl Link {
     /// a neighbour in a row would match as well as the object does.
     pub fn fences(&self) -> Vec<Seam> {
         let fence = |shift: Vec2| {
-            let (outward, corners) = (shift.normalize(), self.ends[0].hull.corners());
+            let outward = shift.normalize();
+            let corners = self.ends[0].hull.corners();
             let along = || corners.iter().map(|&corner| outward.dot(corner));
             let (near, far) = (along().fold(f32::MAX, f32::min), along().fold(f32::MIN, f32::max));
             Seam { outward, offset: far.max(near + shift.length()) }
@@ -149,7 +150,8 @@ impl Link {
 
     /// Head and tail exchanged. The seams, which belong to the head, are lost.
     pub fn reversed(&self) -> Self {
-        let ([head, tail], [from, to]) = (self.ends.clone(), self.pictures);
+        let [head, tail] = self.ends.clone();
+        let [from, to] = self.pictures;
         let matches = self.matches.iter().map(Match::reversed).collect();
         Self {
             pictures: [to, from],
@@ -254,7 +256,8 @@ impl EndIndex {
     /// Every two ends of different links that may meet; the lower link first.
     pub fn meetings<'a>(&'a self, links: &'a [Link]) -> impl ParallelIterator<Item = [End; 2]> + 'a {
         (0..2 * links.len()).into_par_iter().flat_map_iter(move |k| {
-            let (number, end) = (k / 2, k % 2);
+            let number = k / 2;
+            let end = k % 2;
             let near = self.near(links[number].pictures[end], links[number].ends[end].bounds());
             near.into_iter().filter(move |other| other.0 > number).map(move |other| [(number, end), other])
         })

@@ -65,10 +65,12 @@ struct Family<'a> {
 
 impl Family<'_> {
     fn set(&self, surveys: &[Survey], context: Context) -> Option<GrownSet> {
-        let (reached, evidence) = (self.reach()?, self.links[self.numbers[0]].evidence);
+        let reached = self.reach()?;
+        let evidence = self.links[self.numbers[0]].evidence;
         let correspondence = |&link: &usize| {
             let instances = [self.place(&reached, (link, 0))?, self.place(&reached, (link, 1))?];
-            let (score, matches) = (score(self.links[link].evidence), self.links[link].matches.clone());
+            let score = score(self.links[link].evidence);
+            let matches = self.links[link].matches.clone();
             (instances[0] != instances[1]).then_some(Correspondence { instances, score, matches })
         };
         let links = self.numbers.iter().filter_map(correspondence).collect();

@@ -120,7 +120,8 @@ impl Row {
         let stop = quantile(firm().map(|member| along.dot(member.tail())), 1.0 - STRAYS)?;
         let moves: Vec<Vec2> =
             firm().map(|m| Vec2::new(along.dot(m.head()) - start, along.dot(m.tail() - m.head()))).collect();
-        let (period, radius) = (fit_line(&moves), link.ends[0].radius);
+        let period = fit_line(&moves);
+        let radius = link.ends[0].radius;
         let last_period = period.0 + period.1 * (stop - start);
         let first: Vec<Vec2> =
             firm().map(Match::head).filter(|&head| along.dot(head) < start + period.0).collect();
@@ -130,7 +131,8 @@ impl Row {
             let across = || points.iter().map(|&point| along.perp_dot(point));
             Some([quantile(across(), STRAYS)?, quantile(across(), 1.0 - STRAYS)?])
         };
-        let (sides, ends) = ([side(&first)?, side(&last)?], [start - 0.5 * radius, stop + 0.5 * radius]);
+        let sides = [side(&first)?, side(&last)?];
+        let ends = [start - 0.5 * radius, stop + 0.5 * radius];
         let clear: Bounds = picture.bounds().padded(-FRAME_REACH * radius);
         let free = [0, 1]
             .map(|k| clear.contains(along.rotate(Vec2::new(ends[k], sides[k][0].midpoint(sides[k][1])))));

@@ -56,7 +56,8 @@ pub struct Bands {
 impl Bands {
     /// The bands of `link`, which is a shift.
     pub fn new(link: &Link, shift: Vec2) -> Self {
-        let (along, width) = (shift.normalize(), link.ends[0].radius);
+        let along = shift.normalize();
+        let width = link.ends[0].radius;
         let turned = |point: Vec2| Vec2::new(along.dot(point), along.perp_dot(point));
         let extent = Bounds::of(link.ends.iter().flat_map(|end| &end.points).map(|&point| turned(point)));
         let mut evidence = vec![0.0; (extent.size().y / width) as usize + 2];

@@ -92,7 +92,8 @@ fn place(link: Link, groups: &mut Vec<Vec<Link>>, objects: &[usize], context: Co
 fn remoteness(link: &Link, pieces: &[Link], context: Context) -> f32 {
     let repeats =
         |piece: &Link| piece.pictures == link.pictures && piece.ends[0].covers(&link.ends[0]) >= MIN_REPEATED;
-    let (main, view) = (&pieces[0], context.pictures[pieces[0].pictures[0]]);
+    let main = &pieces[0];
+    let view = context.pictures[pieces[0].pictures[0]];
     let size = view.visible_area().sqrt() * main.ends[1].radius / main.ends[0].radius;
     let is_rival = link.evidence >= SECOND_COPY.0 * main.evidence && pieces.iter().any(repeats);
     if is_rival { f32::INFINITY } else { link.ends[1].centroid().distance(main.ends[1].centroid()) / size }
@@ -100,7 +101,8 @@ fn remoteness(link: &Link, pieces: &[Link], context: Context) -> f32 {
 
 fn cut_out(pieces: &[Link], context: Context) -> Option<Recognised> {
     let cut = |link: &Link| {
-        let (mut claims, copy) = (Claims::default(), Copy::at_tail(link)?);
+        let mut claims = Claims::default();
+        let copy = Copy::at_tail(link)?;
         let set = Set { is_framed: true, ..Set::new(0, link, copy, link.ends[0].hull.clone(), &mut claims) };
         segment::masks(&set, &claims, context).pop()?
     };

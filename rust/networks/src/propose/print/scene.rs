@@ -46,7 +46,8 @@ fn pieces(numbers: &[usize], links: &[Link], context: Context) -> Option<Vec<usi
         let link = &links[k];
         link.matches.iter().map(move |m| if link.pictures == pictures { *m } else { m.reversed() })
     };
-    let (mut pieces, tolerance) = (vec![numbers[0]], PARALLAX * context.pictures[pictures[1]].diagonal());
+    let mut pieces = vec![numbers[0]];
+    let tolerance = PARALLAX * context.pictures[pictures[1]].diagonal();
     for _ in 0..ROUNDS {
         let map = Warp::fit_plane(&pieces.iter().flat_map(|&k| matches(k)).collect::<Vec<_>>())?;
         let error = |k: usize| median(matches(k).map(|m| map.apply(m.head()).distance(m.tail())));

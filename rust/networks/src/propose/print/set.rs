@@ -30,7 +30,8 @@ pub struct Copy {
 impl Copy {
     /// The copy at the tail of a link from the frame.
     pub fn at_tail(link: &Link) -> Option<Self> {
-        let (matches, place) = (link.matches.clone(), link.ends[1].clone());
+        let matches = link.matches.clone();
+        let place = link.ends[1].clone();
         Some(Self {
             picture: link.pictures[1],
             warp: Warp::fit(&matches)?,

@@ -35,7 +35,8 @@ pub fn is_stacked(link: &Link, set: &Set, copies: [Owner; 2], context: Context) 
     let [from, to] = copies.map(|copy| copy.warp.picture_from_frame(set.copies[0].place.centroid()));
     let bands = LazyCell::new(|| Bands::new(link, shift));
     let adjoins = |end: usize| {
-        let (place, piece) = (&copies[end].place, &link.ends[end]);
+        let place = &copies[end].place;
+        let piece = &link.ends[end];
         let middle = place.centroid();
         let between = |k: usize| Vec2::lerp(middle, piece.centroid(), k as f32 / RAIL_PROBES as f32);
         (piece.centroid() - middle).dot(shift).abs() <= MAX_ASIDE * shift.length_squared()
