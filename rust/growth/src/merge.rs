@@ -40,6 +40,7 @@ pub fn merge(
     let mut ratio_change = area_ratio_change(host, residents);
     let mut change = host.energy() + split.energy() - before;
     let (old, new) = host.matches().split_at(residents);
+    // NaN means that no triangle joins the two, so the merge is priced across the gap.
     if ratio_change.is_nan() && !old.is_empty() && !new.is_empty() {
         let (across_gap, strain) = gap::span(old, new);
         ratio_change = across_gap;

@@ -44,7 +44,7 @@ pub(crate) struct Newcomer {
 pub(crate) struct State {
     /// `None` once merged into another.
     clusters: Vec<Option<Placed>>,
-    /// The substantial clusters as they last were, after their numbers.
+    /// The number and the latest summary of each substantial cluster.
     summaries: Vec<(usize, Summary)>,
     registry: Registry,
     options: GrowthOptions,

@@ -22,9 +22,11 @@ const FRAME_CELL: f32 = 8.0;
 const FAR: f32 = 3.0;
 /// Up to this many agreeing matches, every pair is measured.
 const MAX_EXACT: usize = 400;
-/// Beyond, a match stands for those within this many thresholds that agree with it,
+/// With more, one match stands in for the others that lie within this many thresholds of it, and whose
+/// distance to it is at most this many thresholds.
 const STAND_IN_RADIUS: f32 = 2.5;
-/// and is measured only against this many of the nearest that stand.
+const STAND_IN_DISTANCE: f32 = 0.5;
+/// Each stand-in is then measured only against this many of the nearest others.
 const MAX_PARTNERS: usize = 96;
 /// Clusters that those partners leave in touch are then compared on this many matches of each.
 const SAMPLE: usize = 64;
@@ -152,7 +154,7 @@ fn stand_ins(
         placed[k] = true;
         standing.push(k);
         for other in index.within(&matches[k], STAND_IN_RADIUS * threshold) {
-            if !placed[other] && matches[k].distance(&matches[other]) <= 0.5 * threshold {
+            if !placed[other] && matches[k].distance(&matches[other]) <= STAND_IN_DISTANCE * threshold {
                 placed[other] = true;
                 forest.join(k, other);
             }

@@ -10,7 +10,7 @@ use crate::network::{Basis, Correspondence, Instance, Network};
 /// A link lies on a copy if this share of its firm matches do. One that only touches it has few there.
 const MIN_SHARED: f32 = 0.2;
 
-/// With each network that continues an earlier one joined to it.
+/// Joins each network that continues an earlier one to that one.
 pub fn chained(networks: Vec<Network>) -> Vec<Network> {
     let mut joined: Vec<Network> = Vec::new();
     for mut network in networks {

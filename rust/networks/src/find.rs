@@ -30,10 +30,10 @@ use crate::{Context, NetworkOptions};
 const EXAMPLE_BAR: f32 = 0.5;
 /// A grown copy with this pattern shows the whole example flat on, so more may be searched for.
 const FLAT_PATTERN: f32 = 0.75;
-/// One with this may be a look-alike of an exact copy, which is then searched for.
+/// A grown copy with this pattern may be a look-alike of an exact copy, which is then searched for.
 const NEAR_PATTERN: f32 = 0.45;
-/// A sure one is of another colour beyond this many usual changes of light, if this much rim shows it
-/// to be unhidden.
+/// A sure grown copy is dropped if its colour is over this many usual changes of light from the
+/// example's, provided that its rim is this strong, which shows that nothing hides it.
 const MAX_COLOUR: f32 = 2.2;
 const UNHIDDEN_RIM: f32 = 0.3;
 /// Where the dense search found a copy too, the grown mask is kept if it has this share of the area.
@@ -173,8 +173,8 @@ fn with_things(
     hits
 }
 
-/// A hit stays if it is a thing like those `alike`, of which the example is the first, or if it fits
-/// within the example's mask. Any other matched the ground in the user's box.
+/// Drops the hits that matched only the ground in the user's box. A hit stays if it lies on a thing like
+/// those `alike`, of which the example is the first, or if it fits the template of the example's mask.
 fn overrule(hits: &mut Vec<Hit>, alike: &[usize], things: &[Thing], survey: &Survey) {
     let Some(cut_out) = model::posing::posed(&[&things[alike[0]]], survey) else { return };
     let likeness = |hit: &Hit| {
@@ -226,7 +226,7 @@ fn of_its_flavour(hits: Vec<Hit>, first: &Candidate, example: &Example, survey: 
     if !hits.iter().any(|hit| hit.basis == Basis::Print) {
         return hits;
     }
-    // The example stands twice, as it needs no second copy to vouch for its print.
+    // A flavour needs two copies that agree, so the example is listed twice.
     let own = Survey::new(example.picture);
     let members: Vec<_> =
         [(&first.copies[0], &own); 2].into_iter().chain(hits.iter().map(|hit| (&hit.copy, survey))).collect();
@@ -234,7 +234,8 @@ fn of_its_flavour(hits: Vec<Hit>, first: &Candidate, example: &Example, survey: 
     hits.into_iter().zip(2..).filter(|(_, number)| kept.contains(number)).map(|(hit, _)| hit).collect()
 }
 
-/// Each hit that overlaps no earlier one of another view. Grown ones may: they are cut apart.
+/// Drops each hit that overlaps an earlier one of another view. Grown hits and the user's own are
+/// always kept, as `cut_out` divides their pixels.
 fn without_overlaps(hits: Vec<Hit>) -> Vec<Hit> {
     let mut kept: Vec<Hit> = Vec::new();
     for hit in hits {

@@ -2,7 +2,7 @@
 //!
 //! Each other copy is a witness: where the object is, it tends to agree. But so do two skies, or
 //! two stretches of one shelf. So agreement counts by how seldom that colour agrees well outside
-//! the object. The colours of the matched area, against those outside, speak where no witness can.
+//! the object. A node's own colour counts too, by how much commoner it is in the matched area than outside.
 
 use glam::{FloatExt, Vec3A};
 use objnet_geometry::quantile;
@@ -13,7 +13,8 @@ use super::canvas::{Canvas, Sight, View};
 const SLOPE_SCALE: f32 = 10.0;
 /// The tolerance is set from the error that this share of matched nodes stay under.
 const ERROR_QUANTILE: f32 = 0.7;
-/// Those lie this far inside the hull, in sizes of the object: patches on the rim take in background.
+/// Only nodes this far inside the hull count for that, in sizes of the object: patches on the rim take
+/// in background.
 const CORE_DEPTH: f32 = 0.06;
 /// Agreement falls to a half at this many times that error: on flat print, and on round or shiny
 /// goods, whose unmatched parts differ more than their labels.
@@ -44,7 +45,7 @@ const DEPTH_RANGE: (f32, f32) = (-2.0, 0.6);
 /// The log odds of a node that another copy has matched.
 const TAKEN_ODDS: f32 = -2.0;
 
-/// The log odds at each node of `view`, on the word of `witnesses`.
+/// The log odds at each node of `view`, given the other copies, `witnesses`.
 pub fn log_odds(canvas: &Canvas, view: &View, witnesses: &[&View]) -> Vec<f32> {
     let sights = &view.sights.values;
     let depths = &canvas.depths.values;

@@ -1,7 +1,8 @@
 //! The places of a grid in which no copy was found.
 //!
-//! A place is so strong a hint that a poor likeness there is a copy after all. Any other is a gap. Beyond
-//! the outermost copies, a line of places is empty too if the tray goes on round each, and shows a pocket.
+//! The grid makes a copy so likely in a vacant place that a poor fit there is accepted. Any other vacant
+//! place is a gap. So is a line of places beyond the outermost copies, if each has the tray's colour round
+//! it and the edges of a pocket in it.
 
 use glam::{Affine2, IVec2, Vec2, Vec3A};
 use objnet_geometry::{Bounds, Region, median, quantile};
@@ -26,6 +27,8 @@ const SAME_SIZE: f32 = 0.4;
 /// Points on the border of a cell, and that border's distance from its middle, in steps.
 const BORDER_POINTS: usize = 24;
 const BORDER: f32 = 0.46;
+/// The blur under which a border is sampled, in steps.
+const BORDER_BLUR: f32 = 0.1;
 /// The tray goes on if this share of a border is within this many usual changes of light of the others'.
 const MIN_TRAY: f32 = 0.55;
 const SAME_TRAY: f32 = 1.3;
@@ -50,7 +53,7 @@ pub struct Gap {
     pub picture: usize,
     /// Round the copy that would stand there.
     pub bounds: Bounds,
-    /// Whether something else does.
+    /// Whether another object stands there.
     pub is_foreign: bool,
 }
 
@@ -130,7 +133,7 @@ impl<'a> Tray<'a> {
                 + steps * Vec2::from_angle(k as f32 * std::f32::consts::TAU / BORDER_POINTS as f32) * BORDER
         };
         let points: Vec<Vec2> = (0..BORDER_POINTS).map(point).collect();
-        self.survey.pyramid.level(0.1 * steps.x_axis.length()).shades(&points)
+        self.survey.pyramid.level(BORDER_BLUR * steps.x_axis.length()).shades(&points)
     }
 
     fn vacant_cells(&self) -> Vec<IVec2> {
@@ -158,6 +161,7 @@ impl<'a> Tray<'a> {
         vacant
     }
 
+    /// Whether the vacant cells lie symmetrically and reach the first row, as a rounded tray's corners do.
     fn is_rounded(&self, vacant: &[IVec2], [low, high]: [IVec2; 2]) -> bool {
         let ranks: Vec<IVec2> = vacant.iter().map(|&cell| self.grid.rank(cell)).collect();
         let is_mirrored = |rank: &IVec2| {
@@ -170,6 +174,7 @@ impl<'a> Tray<'a> {
             && ranks.iter().all(is_mirrored)
     }
 
+    /// Whether the cell has the tray's colour round it, and edges in it.
     fn is_pocket(&self, cell: IVec2) -> bool {
         let usual = self.set.template.usual;
         let nearest = |shade: Vec3A| {

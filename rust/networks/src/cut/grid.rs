@@ -100,6 +100,7 @@ impl Grid {
         let mut is_placed = vec![false; centres.len()];
         is_placed[seed] = true;
         let mut placed = vec![IVec2::ZERO];
+        // For each length of leap, how many of the placed cells it has been tried from.
         let mut asked = [0; MAX_LEAP as usize];
         while placed.len() < centres.len() {
             // Short leaps are surer, so a longer one is made only when no shorter one is left.
@@ -146,7 +147,7 @@ impl Grid {
         (Vec2::new(x.z, y.z), Mat2::from_cols(x.truncate(), y.truncate()).transpose())
     }
 
-    /// With the axes of the smallest rectangle round its copies.
+    /// Sets `axes` to those of the smallest rectangle round its copies; `None` if no two sides are square.
     fn framed(mut self) -> Option<Self> {
         if self.is_row {
             return Some(self);

@@ -15,6 +15,8 @@ const FLAT_SHARE: f32 = 0.85;
 const FLAT_ERROR: f32 = 0.075;
 /// The weight of a match that may have slid along an edge, against a firm one's.
 const LOOSE_WEIGHT: f32 = 0.1;
+/// With fewer matches than this, their patches' axes are fitted as well as their centres.
+const FEW_MATCHES: usize = 30;
 /// The bend is fitted to at most this many matches, evenly chosen.
 const MAX_SUPPORTS: usize = 500;
 /// The bend's nodes across the object: ripples finer than a few nodes are not followed.
@@ -77,7 +79,7 @@ impl Warp {
                 .map(|unit| (head.point(unit), tail.point(unit), LOOSE_WEIGHT * weight(member)));
             [(head.centre, tail.centre, weight(member)), axes[0], axes[1]]
         };
-        let each = if matches.len() < 30 { 3 } else { 1 };
+        let each = if matches.len() < FEW_MATCHES { 3 } else { 1 };
         let pairs: Vec<_> =
             supports(matches).flat_map(|member| points(member).into_iter().take(each)).collect();
         Homography::fit(&pairs, PLANE_TOLERANCE)
@@ -88,9 +90,8 @@ impl Warp {
         let mut warp = Self::new(Self::fit_plane(matches)?, None);
         let offset = |member: &Match| warp.inverse_plane.apply(member.tail()) - member.head();
         let firm = supports(matches).filter(|member| member.is_firm());
-        if quantile(firm.map(|member| offset(member).length() / member.regions.head.radius()), FLAT_SHARE)?
-            > FLAT_ERROR
-        {
+        let errors = firm.map(|member| offset(member).length() / member.regions.head.radius());
+        if quantile(errors, FLAT_SHARE)? > FLAT_ERROR {
             let offsets: Vec<_> =
                 supports(matches).map(|member| (member.head(), offset(member), weight(member))).collect();
             warp.bend = Some(fit_bend(&offsets, matches[0].regions.head.radius()));

@@ -10,13 +10,13 @@ use rayon::prelude::*;
 use super::choose::{Place, Rivals};
 use crate::candidate::{Candidate, Copy};
 
-/// A candidate borrows from another that lies along this share of its outline, on average,
+/// A candidate borrows from another that lies along this share of its outline, on average.
 const MIN_CONTACT: f32 = 0.2;
-/// if it fills less than this share of its hull,
+/// Only one that fills less than this share of its hull, or has less than this share of the other's area,
+/// can borrow.
 const MAX_SOLIDITY: f32 = 0.88;
-/// or has less than this share of the other's area.
 const MAX_AREA: f32 = 0.4;
-/// The copies on which that is measured.
+/// The number of copies on which contact is measured.
 const WITNESSES: usize = 12;
 
 /// The copies that overlap; and those together with the copies that borrow each other's edges.

@@ -2,27 +2,33 @@
 //!
 //! So after a first choice, each candidate is credited with the worth of the chosen sets that lie on
 //! it. But an object with its shadow, or with its seat in a tray, is a whole too. The best piece
-//! therefore gives up its worth only as far as it shows itself to be no object.
+//! therefore passes on only a share of its worth: the less it looks like an object itself, the more.
 
 use super::Case;
 use super::choose::Choice;
 use crate::candidate::Candidate;
 
-/// The share that the best piece gives to a grown whole; and all of it, as the whole is this exact.
+/// The least share of its worth that the best piece gives to a grown whole.
 const GROWN_SHARE: f32 = 0.5;
+
+// Each pair below is a ramp: a factor that is 0 at the first value and 1 at the second.
+
+/// A grown whole gets the rest of that worth as its pattern rises.
 const EXACT_PATTERN: [f32; 2] = [0.85, 0.97];
-/// A grown piece, whose own outline is a guess, gives from none to all of it to a whole that is this
-/// closed, and this many times its area.
+/// A grown piece, whose own outline is a guess, gives more as the whole's closure rises, and as the
+/// whole's area over its own does.
 const WHOLE_CLOSURE: [f32; 2] = [0.3, 0.6];
 const WHOLE_AREA: [f32; 2] = [1.15, 1.4];
-/// A plain piece gives it as the whole ends this much of its spill, or holds a second piece,
+/// A plain piece gives more as its spill exceeds the whole's. The whole's counts as 0 if it holds a
+/// second piece.
 const ENDED_SPILL: [f32; 2] = [0.05, 0.22];
-/// and keeps it as it is this closed.
+/// A piece gives less as its own closure rises, since it is then an object itself.
 const OBJECT_CLOSURE: [f32; 2] = [0.62, 0.78];
 
-/// A chosen set that lies on a whole, with the worth of each of its copies after that of the whole.
+/// A chosen set that lies on a whole.
 struct Piece<'a> {
     set: &'a Candidate,
+    /// For each of its copies: the number of the whole's copy on which it lies, and its worth.
     worths: Vec<(usize, f32)>,
     total: f32,
 }
@@ -71,6 +77,7 @@ impl Case<'_> {
     }
 }
 
+/// The share of its worth that the `best` piece gives to `whole`.
 fn best_share(whole: &Candidate, best: &Piece, has_second: bool) -> f32 {
     let ramp = |[low, high]: [f32; 2], value: f32| ((value - low) / (high - low)).clamp(0.0, 1.0);
     let (ours, theirs) = (&whole.template, &best.set.template);

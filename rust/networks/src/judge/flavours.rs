@@ -108,7 +108,8 @@ fn difference(a: &Print, b: &Print, window: &[usize]) -> Option<f32> {
     Some((energy - 2.0 * product) / (energy + BLANK * window.len() as f32))
 }
 
-/// The copies that side with the first of `group`, and those that side with a differing pair.
+/// Splits `group` if two of its copies agree in `window` and differ there from the first copy: into
+/// those more like the first copy, and those more like that pair.
 fn split(group: &[usize], window: &[usize], all: &[Vec<usize>], prints: &[Print]) -> Option<[Vec<usize>; 2]> {
     let between = |a: usize, b: usize| difference(&prints[a], &prints[b], window);
     let agree = |a: usize, b: usize| a != b && between(a, b).is_some_and(|difference| difference <= SAME);

@@ -9,7 +9,7 @@ use crate::survey::Survey;
 
 /// A set is symmetric if its usual copy keeps this share of its pattern the other way round.
 const SYMMETRIC: f32 = 0.8;
-/// The copies that are asked.
+/// The number of copies that are tested.
 const WITNESSES: usize = 5;
 
 /// If the set is symmetric, gives each mirrored copy a map that does not mirror.

@@ -12,20 +12,20 @@ use super::light::{chroma_distance_squared, gain};
 use crate::candidate::{Candidate, Copy};
 use crate::survey::Survey;
 
-/// The gaps that part two kinds lying side by side: in the log of either axis,
+/// The gap that parts two kinds lying side by side, in the log of either axis.
 const SIZE_GAP: f32 = 0.09;
-/// in usual changes of chroma,
+/// The same, in usual changes of chroma.
 const CHROMA_GAP: f32 = 0.75;
-/// and in log lightness.
+/// The same, in log lightness.
 const LIGHTNESS_GAP: f32 = 0.2;
 /// Across the whole picture, a gap must be wider by this many times itself.
 const DRIFT: f32 = 1.5;
 const LINKAGE: Linkage = Linkage::Partial { supporters: 3, share: 0.1 };
 /// A kind has at least this share of the copies; fewer are odd ones of the nearest kind.
 const MIN_SHARE: f32 = 0.06;
-/// Only a copy with this share in the picture shows its size,
+/// Only a copy with this share in the picture shows its size.
 const WHOLE: f32 = 0.9;
-/// and size and lightness count fully only for an outline of this closure: a vague one varies by itself.
+/// Size and lightness count fully only for an outline of this closure: a vague one varies by itself.
 const CRISP_CLOSURE: f32 = 0.75;
 /// The most copies that are linked; the rest go to the kind of the nearest.
 const MAX_LINKED: usize = 120;
@@ -75,7 +75,7 @@ impl<'a> Traits<'a> {
         Self { copy, centre: ellipse.centre, log_axes: axes.ln() }
     }
 
-    /// In gaps.
+    /// How far two copies differ, in units of the gap that parts two kinds.
     fn distance(&self, other: &Self, diagonal: f32, crispness: f32) -> f32 {
         let (ours, theirs) = (self.copy.fit.colour, other.copy.fit.colour);
         let size = (self.log_axes - other.log_axes).length_squared() / 2.0 / SIZE_GAP.powi(2);

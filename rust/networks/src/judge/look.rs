@@ -77,7 +77,7 @@ pub struct Look {
     pub energy: f32,
     /// The energy of their curvature over that of their slopes: about 1 for detail as fine as the nodes.
     pub detail: f32,
-    /// That of the picture's flat ground.
+    /// The energy of the slopes on the picture's flat ground.
     pub noise: f32,
     /// The picture's pixels between nodes.
     pub step: f32,

@@ -15,7 +15,7 @@ const MIN_OVERLAP: f32 = 0.7;
 const MIN_AREA: f32 = 0.5;
 
 impl Case<'_> {
-    /// Whether two winners found so many of the same copies that they are one object under two lights.
+    /// Whether two winners share so many copies that they are one set, found twice under different light.
     pub(super) fn are_twins(&self, set: usize, other: usize, choice: &Choice) -> bool {
         let shared = self.coincident(set, other).len();
         let fewer = choice[set].len().min(choice[other].len());
@@ -76,7 +76,7 @@ impl Case<'_> {
         kinds.into_iter().map(chosen).collect()
     }
 
-    /// The copies of two candidates that are one object, the first's first.
+    /// The pairs `[copy of set, copy of other]` that are one object.
     fn coincident(&self, set: usize, other: usize) -> Vec<[usize; 2]> {
         let is_one = |a: &Copy, b: &Copy| {
             a.area.min(b.area) >= MIN_AREA * a.area.max(b.area) && a.overlap(b) >= MIN_OVERLAP

@@ -143,7 +143,7 @@ pub fn minor_bar(worth: f32, best_worth: f32) -> f32 {
 struct Case<'a> {
     candidates: &'a [Candidate],
     bar: f32,
-    /// That of the best set of a first choice.
+    /// The worth of the best set in the latest choice; 0 before the first.
     best_worth: f32,
     prices: Vec<Prices>,
     /// The copies that share pixels, and those that share pixels or edges.
@@ -187,15 +187,13 @@ impl<'a> Case<'a> {
         if own.is_none() && self.nested[set].iter().any(is_unit) { Some(Reason::Group) } else { own }
     }
 
-    /// What shows that labels are copies shows it of their bottles too.
+    /// The most strength that a piece lends to `set`: if labels are copies, so are their bottles.
     fn lent_strength(&self, set: usize) -> f32 {
         let lent = |(piece, nesting): &(usize, Nesting)| {
             let most = self.candidates[set].copies.len().max(self.candidates[*piece].copies.len());
             let shared = nesting.pairs().len().saturating_sub(1) as f32 / (most - 1).max(1) as f32;
-            if self.barred[*piece].is_none()
-                && self.candidates[*piece].modelled.is_none()
-                && shared >= MIN_SHARED
-            {
+            let may_lend = self.barred[*piece].is_none() && self.candidates[*piece].modelled.is_none();
+            if may_lend && shared >= MIN_SHARED {
                 LENT_STRENGTH * shared * self.prices[*piece].of_all().strength
             } else {
                 0.0
@@ -204,7 +202,7 @@ impl<'a> Case<'a> {
         self.nested[set].iter().map(lent).fold(0.0, f32::max)
     }
 
-    /// That of some copies of a candidate, or 0 if they make no set.
+    /// The worth of some copies of a candidate, or 0 if they make no set.
     fn worth(&self, set: usize, copies: &[usize]) -> f32 {
         let price = self.prices[set].of(copies);
         let stands = self.barred[set].is_none()

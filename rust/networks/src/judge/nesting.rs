@@ -16,12 +16,12 @@ use crate::candidate::{Candidate, Copy};
 /// A copy lies on another if that covers this share of it, and it has at most this share of the area.
 const MIN_COVERED: f32 = 0.7;
 const MAX_AREA: f32 = 0.95;
-/// Or this share of a model's mask, which is the same copy with a crisper outline.
+/// On a model's mask it may have this share, as it may be the same object with a crisper outline.
 const MAX_RECUT_AREA: f32 = 1.4;
 /// Units cover more than this share of a group that has notches between them.
 const MAX_PARTS_AREA: f32 = 0.5;
-/// A group that fills this share of its hull must be covered further, by units that are as nearly
-/// as closed: the halves of a capsule are not.
+/// A group that fills this share of its hull has no notches. Its units must cover `MIN_TILED` of it, and
+/// have this same share of its closure, which the halves of a capsule lack.
 const MIN_SOLIDITY: f32 = 0.95;
 const MIN_TILED: f32 = 0.75;
 /// Only copies of this sureness count toward that.
@@ -38,7 +38,7 @@ pub struct Nesting<'a> {
     outer: &'a Candidate,
     inner: &'a Candidate,
     pub held: Vec<Vec<usize>>,
-    /// And those that only overlap it.
+    /// The inner copies that overlap it at all, those in `held` included.
     met: Vec<Vec<usize>>,
 }
 
@@ -78,7 +78,7 @@ impl Nesting<'_> {
         each_guest_once(single.map(|(host, guests)| [host, guests[0]]))
     }
 
-    /// Every inner copy that overlaps an outer one, after that one.
+    /// `[outer, inner]` for every inner copy that overlaps an outer one.
     pub fn all_pairs(&self) -> Vec<[usize; 2]> {
         each_guest_once(
             self.met

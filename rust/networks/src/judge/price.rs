@@ -61,6 +61,8 @@ const CRISP_RIM: f32 = 0.6;
 const RIM_WEIGHT: f32 = 3.0;
 /// Under this closure, agreement is no evidence of an object.
 const LEAST_CLOSURE: f32 = 0.33;
+/// The power of `z` in a copy's evidence.
+const INFORMATION_POWER: f32 = 1.5;
 /// The power of copies over rivals: under 1, as a search that takes more copies takes worse ones.
 const COUNT_POWER: f32 = 0.75;
 /// The picture's colours are sampled on a grid of this side. A sample has an object's colour within
@@ -70,8 +72,10 @@ const SAME_COLOUR: f32 = 1.5;
 const LEAST_COLOUR_SHARE: f32 = 0.1;
 /// The factor on the strength of copies that stand on a grid.
 const GRID_FACTOR: f32 = 2.0;
-/// They are spared this much of `SPILL_WEIGHT`: on a grid, the surroundings agree by design.
+/// Such copies are spared this much of `SPILL_WEIGHT`: on a grid, the surroundings agree by design.
 const GRID_SPILL: f32 = 1.5;
+/// The blur under which the picture's colours are sampled, in sizes of the object.
+const COLOUR_BLUR: f32 = 0.25;
 /// A set of this strength is sure: its `score` is 0.9.
 pub const SURE_STRENGTH: f32 = 3.0;
 /// The evidence that the best set reaches in one of twenty photos in which nothing repeats.
@@ -110,7 +114,7 @@ impl Prices {
             worths: copies.iter().zip(own_shares(candidate)).map(worth).collect(),
             evidences: copies
                 .iter()
-                .map(|copy| freedom * copy.fit.shown * information(copy).powf(1.5))
+                .map(|copy| freedom * copy.fit.shown * information(copy).powf(INFORMATION_POWER))
                 .collect(),
             rivals: rivals(&candidate.template, survey),
             support,
@@ -119,7 +123,7 @@ impl Prices {
         }
     }
 
-    /// With what it says against chance that the copies stand in rows and columns.
+    /// Raises the evidence and the worth of copies that stand in rows and columns.
     pub fn with_grid(mut self, candidate: &Candidate) -> Self {
         self.is_on_grid = Grid::of(candidate).is_some_and(|grid| !grid.is_row);
         if self.is_on_grid {
@@ -163,7 +167,7 @@ impl Prices {
     }
 }
 
-/// `L²`.
+/// `L²`: the length of the edges on which the copies agree, in rims of a plain disc, squared.
 fn agreement(template: &Template) -> f32 {
     (template.structure() / DISC_STRUCTURE).powi(2)
 }
@@ -204,7 +208,7 @@ fn support(candidate: &Candidate) -> f32 {
     strength * structure.powi(8) * (template.isotropy() / MIN_GROWN_ISOTROPY).min(1.0).powi(4)
 }
 
-/// `z`, which is finite even for a perfect match.
+/// `z`, the information in one copy's match. It is finite even for a perfect match.
 fn information(copy: &Copy) -> f32 {
     0.1 - (1.02 - copy.fit.pattern.max(0.0).powi(2)).ln() + RIM_WEIGHT * (copy.fit.rim - CRISP_RIM).max(0.0)
 }
@@ -240,7 +244,7 @@ fn rivals(template: &Template, survey: &Survey) -> f32 {
     let outlines = survey.grain(usual.step).edge_length(usual.noise + SOFTNESS * usual.energy) / (4.0 * size);
     let place = |k: usize| (Vec2::new((k % SAMPLES) as f32, (k / SAMPLES) as f32) + 0.5) / SAMPLES as f32;
     let points: Vec<Vec2> = (0..SAMPLES * SAMPLES).map(|k| bounds.min + bounds.size() * place(k)).collect();
-    let shades = survey.pyramid.level(0.25 * size).shades(&points);
+    let shades = survey.pyramid.level(COLOUR_BLUR * size).shades(&points);
     let coloured = share(shades, |shade| colour_distance(shade, usual.colour) <= SAME_COLOUR);
     0.5 + outlines * (LEAST_COLOUR_SHARE + coloured).sqrt()
 }

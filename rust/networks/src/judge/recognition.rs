@@ -1,4 +1,4 @@
-//! What a model's word adds to the score and the test of `price`.
+//! What a model's proposal adds to the score and the test of `price`.
 //!
 //! `density = 5 · prominence · quality² · e^(−2 looseness)`
 //!
@@ -6,7 +6,7 @@
 //!
 //! Each Δ is from what the best pair reaches where nothing repeats. Two turned bottles seldom pass that
 //! alone. But among bottles that repeat they are no accident, so a set of strength `s` gains
-//! `2 √s · Σ s′` from its kin. The root keeps a poor set from passing on their word alone.
+//! `2 √s · Σ s′` from its kin. The root keeps a poor set from passing on its kin's strength alone.
 
 use super::Case;
 use super::price::{SURE_STRENGTH, enclosure};

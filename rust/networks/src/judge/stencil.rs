@@ -17,6 +17,8 @@ const MIN_STEP: f32 = 0.9;
 const MIN_SIZE: f32 = 7.0;
 /// Nodes beyond the outline's box: room for the rim to move, and for a gradient there.
 const MARGIN: f32 = 3.7;
+/// Nodes from the outline to the ring on which spill is measured, which is clear of the rim's own edge.
+const OUTER_OFFSET: f32 = 2.6;
 
 /// An outline in a set's frame, on a grid.
 #[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
@@ -63,6 +65,7 @@ impl Stencil {
         let inside_near = |node: usize| grid.neighbours(node).filter(|&other| grid.values[other]).count();
         let touched = (0..grid.values.len()).filter(|&node| grid.values[node] || inside_near(node) > 0);
         let (mut inner, mut rim): (Vec<_>, Vec<_>) = touched.partition(|&node| inside_near(node) == 4);
+        // A thin object has almost no node with all four neighbours inside, so any node inside counts.
         if inner.len() < rim.len() / 8 {
             (inner, rim) = inner.into_iter().chain(rim).partition(|&node| grid.values[node]);
         }
@@ -73,7 +76,7 @@ impl Stencil {
             .corners()
             .iter()
             .zip(outline.normals())
-            .map(|(corner, normal)| corner + normal * 2.6 * step);
+            .map(|(corner, normal)| corner + normal * OUTER_OFFSET * step);
         let mut outer: Vec<usize> = beyond
             .filter_map(|point| grid.index(point))
             .filter(|&node| !grid.values[node] && inside_near(node) == 0)

@@ -14,7 +14,7 @@ pub const SOFTNESS: f32 = 0.3;
 pub const OPEN_CLOSURE: f32 = 0.4;
 /// The rim strength that the best of many wrong places reach.
 const CHANCE_RIM: f32 = 0.2;
-/// And the pattern: for a template with no isotropy, and with full isotropy.
+/// The pattern that they reach: for a template with no isotropy, and with full isotropy.
 const CHANCE_PATTERNS: [f32; 2] = [0.62, 0.27];
 /// The pattern expected of a copy while the template has only one to go by.
 const FIRST_PATTERN: f32 = 0.7;
@@ -23,6 +23,12 @@ const FIRST_RIM: f32 = 0.7;
 const FIRST_CONTRAST: f32 = 0.3;
 /// A colour this many usual changes of light away costs a copy half its likeness.
 const HALF_COLOUR: f32 = 2.4;
+/// The usual rim and pattern are this quantile of the copies', so that poor copies do not set the standard.
+const USUAL_QUANTILE: f32 = 0.6;
+/// Added to each response round the rim, so that one break does not take the closure to zero.
+const CLOSURE_FLOOR: f32 = 0.03;
+/// The most likeness that rim and pattern can give, against 1 for a usual copy.
+const MAX_LIKENESS: f32 = 1.1;
 
 /// One copy, measured against a template that it had no part in.
 #[derive(Clone, Copy, Debug, serde::Deserialize, serde::Serialize)]
@@ -55,7 +61,7 @@ pub struct Template {
     pub rim: Vec<f32>,
     /// The nodes on which copies are compared.
     compared: Vec<usize>,
-    /// How a better copy fits.
+    /// How a usual copy fits; see `USUAL_QUANTILE`.
     pub usual: Fit,
     /// The pattern that a wrong place reaches: more, the nearer its edges are to one straight line.
     chance_pattern: f32,
@@ -93,7 +99,8 @@ impl Template {
         for (_, rim) in &measured {
             template.rim.iter_mut().zip(rim.responses).for_each(|(mean, response)| *mean += share * response);
         }
-        let better = |measure: fn(&Fit) -> f32| quantile(measured.iter().map(|each| measure(&each.0)), 0.6);
+        let better =
+            |measure: fn(&Fit) -> f32| quantile(measured.iter().map(|each| measure(&each.0)), USUAL_QUANTILE);
         template.usual.rim = better(|fit| fit.rim).unwrap_or(0.0);
         if looks.len() > 1 {
             template.usual.pattern = better(|fit| fit.pattern).unwrap_or(0.0);
@@ -138,7 +145,7 @@ impl Template {
         };
         let usual = excess(&self.usual).max(Vec2::new(0.05, 0.0));
         let colour = colour_distance(fit.colour, self.usual.colour) / HALF_COLOUR;
-        (excess(fit).dot(usual) / usual.length_squared()).min(1.1) - 0.5 * colour * colour
+        (excess(fit).dot(usual) / usual.length_squared()).min(MAX_LIKENESS) - 0.5 * colour * colour
     }
 
     /// The energy at which a slope of `look` counts half.
@@ -154,7 +161,7 @@ impl Template {
     /// The geometric mean of the response round the rim: low unless an edge runs all the way round.
     pub fn closure(&self) -> f32 {
         let around = |k: usize| (0..3).map(|by| self.rim[(k + by) % RIM_POINTS]).sum::<f32>() / 3.0;
-        ((0..RIM_POINTS).map(|k| (around(k) + 0.03).ln()).sum::<f32>() / RIM_POINTS as f32).exp()
+        ((0..RIM_POINTS).map(|k| (around(k) + CLOSURE_FLOOR).ln()).sum::<f32>() / RIM_POINTS as f32).exp()
     }
 
     /// From 0 if the marks all run one way, as on a rail, to 1 if they run every way.

@@ -16,6 +16,8 @@ const MAX_FILL: f32 = 1.25;
 /// A witness has this share of the largest copy's area. A corner of squares matches at any scale, and a
 /// small copy of one is lost in a step's error.
 const MIN_WITNESS_AREA: f32 = 0.25;
+/// A square's two steps lie across each other: the cosine between them is under this.
+const MAX_STEP_COSINE: f32 = 0.6;
 
 /// The squares of a chequer: where each lies, and the steps to the squares beside it.
 #[derive(Default)]
@@ -61,7 +63,9 @@ fn square(candidate: &Candidate, copy: &Copy) -> (Vec2, [Vec2; 2]) {
         spokes.min_by_key(|spoke| spoke.length().to_bits()).unwrap_or(Vec2::X)
     };
     let first = shortest(&mut spokes());
-    let second = shortest(&mut spokes().filter(|spoke| spoke.normalize().dot(first.normalize()).abs() < 0.6));
+    let second = shortest(
+        &mut spokes().filter(|spoke| spoke.normalize().dot(first.normalize()).abs() < MAX_STEP_COSINE),
+    );
     let centre = copy.warp.picture_from_frame(stencil.centre);
     (centre, [first, second].map(|spoke| copy.warp.picture_from_frame(stencil.centre + 2.0 * spoke) - centre))
 }

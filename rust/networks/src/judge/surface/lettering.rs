@@ -24,6 +24,11 @@ const MIN_PAPER: f32 = 0.55;
 const MIN_STROKES: f32 = 0.65;
 /// A stroke has paper on both sides within this share of the copy's size.
 const STROKE_REACH: f32 = 0.25;
+/// On the way from paper, 0, to ink, 1: a sample is ink above the first, and ends a stroke below the second.
+const INKED: f32 = 0.5;
+const STROKE_END: f32 = 0.3;
+/// A copy has letters beside it if this many samples to its left and right are ink.
+const MIN_FLANKING: usize = 3;
 
 /// Whether the copies are upright strokes of one ink, among many other strokes on plain paper.
 pub fn is_lettering(candidate: &Candidate, rivals: f32, survey: &Survey) -> bool {
@@ -59,16 +64,16 @@ fn is_among_strokes(copy: &Copy, is_ordered: bool, survey: &Survey) -> bool {
         return false;
     }
     let reaches_paper = |point: Vec2, step: Vec2| {
-        [0.3, 0.6, 1.0].iter().any(|part| inkiness(plane.shade(point + step * part)) < 0.3)
+        [0.3, 0.6, 1.0].iter().any(|part| inkiness(plane.shade(point + step * part)) < STROKE_END)
     };
     let is_stroke = |point: Vec2| {
         let steps = Vec2::AXES.map(|axis| axis * STROKE_REACH * size);
         steps.iter().any(|&step| reaches_paper(point, step) && reaches_paper(point, -step))
     };
-    let inked = points.iter().zip(&shades).filter(|(_, shade)| inkiness(**shade) > 0.5);
+    let inked = points.iter().zip(&shades).filter(|(_, shade)| inkiness(**shade) > INKED);
     let beside =
         Bounds { min: copy.bounds.min - Vec2::X * 0.5 * size, max: copy.bounds.max + Vec2::X * 0.5 * size };
     let is_beside = |point: Vec2| beside.contains(point) && !copy.bounds.padded(0.1 * size).contains(point);
-    let is_flanked = inked.clone().filter(|(point, _)| is_beside(**point)).count() >= 3;
+    let is_flanked = inked.clone().filter(|(point, _)| is_beside(**point)).count() >= MIN_FLANKING;
     (is_ordered || is_flanked) && share(inked, |(&point, _)| is_stroke(point)) >= MIN_STROKES
 }

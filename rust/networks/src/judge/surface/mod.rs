@@ -11,7 +11,7 @@ use super::look::Look;
 use crate::candidate::{Candidate, Copy};
 use crate::survey::Survey;
 
-/// The copies that are asked.
+/// The number of copies that are tested.
 const WITNESSES: usize = 6;
 
 /// Whether the candidate is lettering, a halftone, or drawn by `board`. `rivals` is as in `price`.

@@ -12,7 +12,7 @@ use super::link::{CHANCE_GRIP, Link, misfit};
 use crate::Context;
 
 const PLACES_POWER: f32 = 0.85;
-/// More places than this ask for no more.
+/// Beyond this many places, the evidence needed stops rising.
 const MAX_PLACES: f32 = 400.0;
 const PICTURES_POWER: f32 = 0.3;
 /// The weight of the extent in a link's size, against the matches', which are surer.
@@ -33,7 +33,7 @@ pub fn strength(link: &Link, extent: &Hull, context: Context) -> f32 {
     link.evidence * exactness(link) / (context.options.min_evidence * chances).max(f32::EPSILON)
 }
 
-/// That of its better matches: look-alikes in a texture match widely, but never well.
+/// How exact the link's better matches are: look-alikes in a texture match widely, but never well.
 fn exactness(link: &Link) -> f32 {
     let likeness = (CHANCE_MISFIT / misfit(&link.matches).max(LEAST_MISFIT)).ln();
     let weight = if link.is_period() { 0.0 } else { LIKENESS_SHARE };

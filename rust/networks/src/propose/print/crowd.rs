@@ -1,4 +1,4 @@
-//! Completing a set of many copies, on what they agree that their object is.
+//! Completing a set of many copies, taking as its object the area that many of them match.
 //!
 //! Among hundreds of links the strongest is a lucky one: its backgrounds match too, or it spans two
 //! objects. And every further copy adds a chance match of its own. Only the object is matched by many.
@@ -15,7 +15,7 @@ use super::search;
 use super::set::{Copy, Set};
 use crate::Context;
 
-/// The copies that are gathered before a crowd is first asked what its object is.
+/// The number of copies that are gathered before the first vote on where the object is.
 pub const PROBE: usize = 12;
 /// The most copies that vote.
 const VOTERS: usize = 32;

@@ -44,6 +44,10 @@ const DRIFT: f32 = 2.5;
 const MIN_SHOWN: usize = 5;
 /// The object lies within this share of its shift from the middle of its matches.
 const MAX_ALONG: f32 = 0.5;
+/// The blur under which a strip is sampled, in strip widths.
+const STRIP_BLUR: f32 = 0.7;
+/// The agreement among the matches is taken as at least this, so that a strip must always show some.
+const MIN_USUAL_AGREEMENT: f32 = 0.5;
 
 /// The convex area, in the head's picture, over which the two ends of `link` look alike.
 pub fn extent(link: &Link, claims: &Claims, context: Context) -> Option<Hull> {
@@ -96,7 +100,8 @@ impl<'a> Strips<'a> {
     fn new(link: &'a Link, shift: Vec2, claims: &'a Claims, context: Context<'a>) -> Option<Self> {
         let size = link.ends[0].size();
         let pictures = link.pictures.map(|number| context.pictures[number]);
-        let planes = [0, 1].map(|end| pictures[end].level(0.7 * link.ends[end].size() / STRIPS_ACROSS));
+        let planes =
+            [0, 1].map(|end| pictures[end].level(STRIP_BLUR * link.ends[end].size() / STRIPS_ACROSS));
         let light = |end: usize| link.matches.iter().map(|member| member.colours[end] + 1.0).sum::<Vec3A>();
         Some(Self {
             link,
@@ -126,7 +131,7 @@ impl<'a> Strips<'a> {
         let places = [0.2, 0.35, 0.5, 0.65, 0.8].map(|part| core.min.lerp(core.max, part)[axis]);
         median(places.into_iter().filter_map(|place| self.agreement(core, axis, place, Vec2::ZERO)))
             .unwrap_or(1.0)
-            .max(0.5)
+            .max(MIN_USUAL_AGREEMENT)
     }
 
     /// Where one side of `rectangle` should move to, if anywhere.

@@ -27,6 +27,12 @@ const STRONG_DEFORMATION: f32 = 0.25;
 /// It also has this many other strong ones within this many radii.
 const MIN_COMPANY: usize = 2;
 const NEIGHBOURHOOD: f32 = 2.1;
+/// The quantile of the matches' grips that stands for a link's better matches.
+const GRIP_QUANTILE: f32 = 0.75;
+/// Pixels by which a match may lie outside the hull of the strong ones, so that those on it are kept.
+const HULL_TOLERANCE: f32 = 0.1;
+/// The evidence at which a link's `score` is one half.
+const HALF_SCORE_EVIDENCE: f32 = 60.0;
 /// The share of matches ignored as strays on each side when measuring a link.
 pub const STRAYS: f32 = 0.01;
 
@@ -135,7 +141,7 @@ impl Link {
 
     /// The grip of its better matches.
     pub fn grip(&self) -> f32 {
-        quantile(self.matches.iter().map(Match::grip), 0.75).unwrap_or(0.0)
+        quantile(self.matches.iter().map(Match::grip), GRIP_QUANTILE).unwrap_or(0.0)
     }
 
     /// From 0 for two prints of one picture, to 1 for round, shiny or crumpled things.
@@ -208,8 +214,8 @@ pub fn weight(member: &Match) -> f32 {
 /// The matches inside the hull of the strong ones. Growth always leaks a little past an object,
 /// along edges and by chance, but what it finds there is weaker, and scattered.
 fn core(mut matches: Vec<Match>) -> Vec<Match> {
-    let usual =
-        quantile(matches.iter().filter(|member| member.is_firm()).map(Match::grip), 0.75).unwrap_or(0.0);
+    let grips = matches.iter().filter(|member| member.is_firm()).map(Match::grip);
+    let usual = quantile(grips, GRIP_QUANTILE).unwrap_or(0.0);
     let lenience = if is_shift(&matches) { looseness(&matches) } else { 0.0 };
     let least = usual * STRONG_GRIP.lerp(LOOSE_STRONG_GRIP, lenience);
     let is_strong = |m: &&Match| m.is_firm() && m.grip() >= least && m.deformation <= STRONG_DEFORMATION;
@@ -228,7 +234,7 @@ fn core(mut matches: Vec<Match>) -> Vec<Match> {
             .is_some()
     };
     let hull = Hull::of(strong.iter().map(|member| member.head()).filter(has_company));
-    matches.retain(|member| hull.depth(member.head()) > -0.1);
+    matches.retain(|member| hull.depth(member.head()) > -HULL_TOLERANCE);
     matches
 }
 
@@ -271,5 +277,5 @@ impl EndIndex {
 
 /// From 0 to 1, rising with a link's evidence.
 pub fn score(evidence: f32) -> f32 {
-    evidence / (evidence + 60.0)
+    evidence / (evidence + HALF_SCORE_EVIDENCE)
 }

@@ -37,6 +37,8 @@ const OVERRUN_COST: f32 = 3.0;
 const SHORTFALL_COST: f32 = 1.2;
 /// An end within this many radii of the frame was cut by it, and says nothing of the phase.
 const FRAME_REACH: f32 = 2.0;
+/// Perspective shrinks a period to no less than this share of the first, so that the seams always advance.
+const MIN_PERIOD_SHARE: f32 = 0.25;
 
 /// The links that no shorter shift explains. A row also matches itself two periods on, and a sheet
 /// along its diagonals, but those links only join groups of what the shortest ones join singly.
@@ -84,9 +86,12 @@ pub fn cut(link: Link, context: Context) -> Vec<Link> {
     let rows = LEANS
         .iter()
         .filter_map(|&lean| Row::measure(&link, Vec2::from_angle(lean).rotate(step.normalize()), picture));
-    let best =
-        rows.map(|row| (row.best_phase(picture), row)).reduce(|a, b| if b.0.1 > a.0.1 { b } else { a });
-    let Some(((first, _), row)) = best else { return vec![link] };
+    let scored = rows.map(|row| {
+        let (first, score) = row.best_phase(picture);
+        (score, first, row)
+    });
+    let best = scored.reduce(|best, next| if next.0 > best.0 { next } else { best });
+    let Some((_, first, row)) = best else { return vec![link] };
     let seams: Vec<f32> = row.seams(first).collect();
     let mut periods = vec![Vec::new(); seams.len() + 1];
     for member in &link.matches {
@@ -109,8 +114,10 @@ struct Row {
     free: [bool; 2],
     /// The first head's and last tail's extents across the row.
     sides: [[f32; 2]; 2],
-    /// The period at the row's start, and its growth for each pixel along it, by perspective.
-    period: (f32, f32),
+    /// The period at the row's start.
+    period: f32,
+    /// The period's growth for each pixel along the row, by perspective.
+    growth: f32,
 }
 
 impl Row {
@@ -120,11 +127,11 @@ impl Row {
         let stop = quantile(firm().map(|member| along.dot(member.tail())), 1.0 - STRAYS)?;
         let moves: Vec<Vec2> =
             firm().map(|m| Vec2::new(along.dot(m.head()) - start, along.dot(m.tail() - m.head()))).collect();
-        let period = fit_line(&moves);
+        let (period, growth) = fit_line(&moves);
         let radius = link.ends[0].radius;
-        let last_period = period.0 + period.1 * (stop - start);
+        let last_period = period + growth * (stop - start);
         let first: Vec<Vec2> =
-            firm().map(Match::head).filter(|&head| along.dot(head) < start + period.0).collect();
+            firm().map(Match::head).filter(|&head| along.dot(head) < start + period).collect();
         let last: Vec<Vec2> =
             firm().map(Match::tail).filter(|&tail| along.dot(tail) > stop - last_period).collect();
         let side = |points: &[Vec2]| {
@@ -136,11 +143,11 @@ impl Row {
         let clear: Bounds = picture.bounds().padded(-FRAME_REACH * radius);
         let free = [0, 1]
             .map(|k| clear.contains(along.rotate(Vec2::new(ends[k], sides[k][0].midpoint(sides[k][1])))));
-        (period.0.min(last_period) >= radius).then_some(Self { along, ends, free, sides, period })
+        (period.min(last_period) >= radius).then_some(Self { along, ends, free, sides, period, growth })
     }
 
     fn period_at(&self, place: f32) -> f32 {
-        (self.period.0 + self.period.1 * (place - self.ends[0])).max(0.25 * self.period.0)
+        (self.period + self.growth * (place - self.ends[0])).max(MIN_PERIOD_SHARE * self.period)
     }
 
     /// The seams from `first`, before the row, to the first one past it.
@@ -150,7 +157,7 @@ impl Row {
 
     /// The best place for the first seam, and its score.
     fn best_phase(&self, picture: &Pyramid) -> (f32, f32) {
-        let firsts = (0..PHASES).map(|phase| self.ends[0] - self.period.0 * phase as f32 / PHASES as f32);
+        let firsts = (0..PHASES).map(|phase| self.ends[0] - self.period * phase as f32 / PHASES as f32);
         let scored = firsts.map(|first| (first, self.edge(first, picture) - self.misfit(first)));
         scored.fold((self.ends[0], f32::MIN), |best, next| if next.1 > best.1 { next } else { best })
     }
@@ -159,14 +166,14 @@ impl Row {
     fn misfit(&self, first: f32) -> f32 {
         let last = self.seams(first).last().unwrap_or(first);
         let short =
-            [(self.ends[0] - first) / self.period.0, (last - self.ends[1]) / self.period_at(self.ends[1])];
+            [(self.ends[0] - first) / self.period, (last - self.ends[1]) / self.period_at(self.ends[1])];
         let cost = |short: f32| (SHORTFALL_COST * short).min(OVERRUN_COST * (1.0 - short).max(0.0));
         (0..2).filter(|&k| self.free[k]).map(|k| cost(short[k])).sum()
     }
 
     /// How much of the inner seams' length is an edge, from 0 to 1.
     fn edge(&self, first: f32, picture: &Pyramid) -> f32 {
-        let reach = (self.period.0 / PHASES as f32).max(1.5);
+        let reach = (self.period / PHASES as f32).max(1.5);
         let plane = picture.level(reach);
         let inner =
             self.seams(first).skip(1).take_while(|&seam| seam < self.ends[1]).take(MAX_PERIODS_PROBED);

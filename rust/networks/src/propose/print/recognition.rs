@@ -9,8 +9,7 @@ use objnet_growth::{Grown, Solution};
 use rayon::prelude::*;
 
 use super::claims::Claims;
-use super::link::Link;
-use super::link::score;
+use super::link::{Link, score};
 use super::reliability::is_reliable;
 use super::set::{Copy, Set};
 use crate::Context;
@@ -26,9 +25,10 @@ const PIECE_REACH: f32 = 0.9;
 const MIN_REPEATED: f32 = 0.4;
 /// A piece is cut out if it has this share of the evidence that founds an instance.
 const PIECE_EVIDENCE: f32 = 0.4;
-/// A second copy in a scene needs this share of the first one's evidence, or three times the usual:
-/// most objects repeat a little of their own print.
-const SECOND_COPY: (f32, f32) = (0.3, 3.0);
+/// A second copy in a scene needs this share of the first one's evidence, as most objects repeat a
+/// little of their own print; but never more than this many times `min_evidence`.
+const SECOND_COPY_SHARE: f32 = 0.3;
+const MAX_SECOND_COPY_BAR: f32 = 3.0;
 
 /// A copy of a known object.
 pub struct Recognised {
@@ -78,7 +78,7 @@ fn place(link: Link, groups: &mut Vec<Vec<Link>>, objects: &[usize], context: Co
         .min_by(|&a, &b| remoteness(a).total_cmp(&remoteness(b)));
     let usual = context.options.min_evidence;
     let first = groups.iter().find(|pieces| is_kin(pieces)).map_or(0.0, |pieces| pieces[0].evidence);
-    let needed = (SECOND_COPY.0 * first).clamp(usual, SECOND_COPY.1 * usual);
+    let needed = (SECOND_COPY_SHARE * first).clamp(usual, MAX_SECOND_COPY_BAR * usual);
     if let Some(k) = nearest.filter(|&k| remoteness(k) <= PIECE_REACH) {
         if link.evidence >= PIECE_EVIDENCE * usual {
             groups[k].push(link);
@@ -95,7 +95,7 @@ fn remoteness(link: &Link, pieces: &[Link], context: Context) -> f32 {
     let main = &pieces[0];
     let view = context.pictures[pieces[0].pictures[0]];
     let size = view.visible_area().sqrt() * main.ends[1].radius / main.ends[0].radius;
-    let is_rival = link.evidence >= SECOND_COPY.0 * main.evidence && pieces.iter().any(repeats);
+    let is_rival = link.evidence >= SECOND_COPY_SHARE * main.evidence && pieces.iter().any(repeats);
     if is_rival { f32::INFINITY } else { link.ends[1].centroid().distance(main.ends[1].centroid()) / size }
 }
 

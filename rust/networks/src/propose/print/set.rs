@@ -12,7 +12,7 @@ use crate::cut::warp::Warp;
 pub const MARGIN: f32 = 0.42;
 /// More copies than this are a crowd.
 pub const FEW_COPIES: usize = 8;
-/// The copies that are asked whether a set stands upright.
+/// The number of copies that `is_upright` tests.
 const UPRIGHT_SAMPLE: usize = 24;
 
 /// One copy of a set's object.
@@ -64,7 +64,7 @@ pub struct Set {
     pub extent: Hull,
     /// Whether the frame is a known view, so that the object ends where that view does.
     pub is_framed: bool,
-    /// That of its founder; see `Link::looseness`.
+    /// The `Link::looseness` of the link that founded it.
     pub looseness: f32,
     /// Against chance: 1 is just enough.
     pub strength: f32,
@@ -129,7 +129,7 @@ impl Set {
         share(self.copies.iter().take(UPRIGHT_SAMPLE), |copy| is_shift(&copy.matches)) >= 0.5
     }
 
-    /// Keeps the matches that pass `test`, but every claim. A copy with none is left as it is.
+    /// Drops the matches that fail `test`, except on a copy where all do. No claim is released.
     pub fn retain(&mut self, test: impl Fn(&Match) -> bool) {
         for copy in self.copies.iter_mut().filter(|copy| copy.matches.iter().any(&test)) {
             copy.matches.retain(&test);

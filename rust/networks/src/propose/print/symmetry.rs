@@ -24,9 +24,8 @@ pub fn is_symmetry(link: &Link) -> bool {
     }
     let Some(map) = Warp::fit_plane(&link.matches) else { return true };
     let (start, end) = (heads.centroid(), tails.centroid());
-    if map.apply(map.apply(start)).distance(start)
-        > INVOLUTION_ERROR * (1.0 + 2.0 * link.looseness()) * start.distance(end)
-    {
+    let tolerance = INVOLUTION_ERROR * (1.0 + 2.0 * link.looseness()) * start.distance(end);
+    if map.apply(map.apply(start)).distance(start) > tolerance {
         return false;
     }
     let gap = -heads.points.iter().map(|&point| tails.hull.depth(point)).fold(f32::MIN, f32::max);

@@ -21,11 +21,15 @@ const DIFFERENT: f32 = 0.35;
 /// The weight of brightness in that distance, against hue: shadow and glare change it freely.
 const BRIGHTNESS_WEIGHT: f32 = 0.6;
 /// A flavour differs over this share of the object, and that area surrounds this share of its matches.
-const SURROUNDING: (f32, f32) = (0.25, 0.5);
-/// Side by side, two copies are blurred and lit alike, so less tells.
-const SURROUNDING_ALONGSIDE: (f32, f32) = (0.12, 0.3);
-/// There it is also enough to differ over this share, with this much less grip than the founder.
-const WEAKER_ALONGSIDE: (f32, f32) = (0.045, 0.3);
+const MIN_AREA: f32 = 0.25;
+const MIN_SURROUNDED: f32 = 0.5;
+/// The same for copies side by side. They are blurred and lit alike, so a smaller difference is enough.
+const MIN_AREA_ALONGSIDE: f32 = 0.12;
+const MIN_SURROUNDED_ALONGSIDE: f32 = 0.3;
+/// Side by side, this share of the object is also enough, if the link has this much less grip than the
+/// founder.
+const MIN_AREA_IF_WEAKER: f32 = 0.045;
+const MIN_GRIP_LOSS: f32 = 0.3;
 
 /// Whether the tail of `link`, mapped by `warp`, is another flavour than the head of `founder`.
 /// `upright` says that the known copies stand side by side.
@@ -42,10 +46,10 @@ pub fn is_variant(
     let area = points.len() as f32 / differs.values.iter().flatten().count().max(1) as f32;
     let hull = Hull::of(points);
     let surrounded = share(&link.ends[0].points, |&point| hull.contains(point));
-    let exceeds = |limits: (f32, f32), second: f32| area > limits.0 && second > limits.1;
-    let tells_alongside =
-        exceeds(SURROUNDING_ALONGSIDE, surrounded) || exceeds(WEAKER_ALONGSIDE, founder.grip() - link.grip());
-    exceeds(SURROUNDING, surrounded) || (tells_alongside && upright && link.shift.is_some())
+    let is_alongside = upright && link.shift.is_some();
+    let differs_alongside = (area > MIN_AREA_ALONGSIDE && surrounded > MIN_SURROUNDED_ALONGSIDE)
+        || (area > MIN_AREA_IF_WEAKER && founder.grip() - link.grip() > MIN_GRIP_LOSS);
+    (area > MIN_AREA && surrounded > MIN_SURROUNDED) || (is_alongside && differs_alongside)
 }
 
 /// Whether the two ends differ, at each node of `object` that no other copy hides.
