@@ -5,13 +5,13 @@
 //! it and the edges of a pocket in it.
 
 use glam::{Affine2, IVec2, Vec2, Vec3A};
-use objnet_geometry::{Bounds, Region, median, quantile};
+use objnet_geometry::{Bounds, Region, quantile};
 
 use super::grid::Grid;
 use crate::candidate::{Candidate, Copy};
 use crate::complete::align::align;
 use crate::cut::warp::Warp;
-use crate::judge::light::{chroma_distance_squared, colour_distance};
+use crate::judge::light::{chroma_distance_squared, colour_distance, median_colour};
 use crate::judge::template::Fit;
 use crate::survey::Survey;
 
@@ -119,10 +119,8 @@ impl<'a> Tray<'a> {
             .step_by(cells.len().div_ceil(BORDER_POINTS))
             .map(|&cell| tray.border_of(cell))
             .collect();
-        let usual = |k: usize| {
-            [0, 1, 2].map(|band| median(borders.iter().map(|border| border[k][band])).unwrap_or(0.0))
-        };
-        tray.border = (0..BORDER_POINTS).map(|k| Vec3A::from_array(usual(k))).collect();
+        tray.border =
+            (0..BORDER_POINTS).map(|k| median_colour(borders.iter().map(|border| border[k]))).collect();
         tray
     }
 

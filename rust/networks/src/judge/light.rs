@@ -50,6 +50,11 @@ fn between(a: Vec2, b: Vec2) -> f32 {
     (along / (TINT + WASH * saturation).powi(2) + across / (TINT + TURN * saturation).powi(2)).max(0.0)
 }
 
+/// The median of each band; zero if there are no colours.
+pub(crate) fn median_colour(colours: impl Iterator<Item = Vec3A> + Clone) -> Vec3A {
+    Vec3A::from_array([0, 1, 2].map(|band| median(colours.clone().map(|colour| colour[band])).unwrap_or(0.0)))
+}
+
 /// How much more light fell on `a` than on `b`.
 #[inline]
 pub fn gain(a: Vec3A, b: Vec3A) -> f32 {

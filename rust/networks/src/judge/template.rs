@@ -3,7 +3,7 @@
 use glam::{FloatExt, Vec2, Vec3A};
 use objnet_geometry::{median, quantile};
 
-use super::light::{colour_distance, gain};
+use super::light::{colour_distance, gain, median_colour};
 use super::look::{Look, Slope};
 use super::rim::Rim;
 use super::stencil::{RIM_POINTS, Stencil};
@@ -75,7 +75,7 @@ impl Template {
             rim: 0.0,
             pattern: FIRST_PATTERN,
             shown: 1.0,
-            colour: Vec3A::from_array([0, 1, 2].map(|band| middle(&|look| look.colour[band]))),
+            colour: median_colour(looks.iter().map(|look| look.colour)),
             energy: middle(&|look| look.energy),
             detail: middle(&|look| look.detail),
             noise: middle(&|look| look.noise),

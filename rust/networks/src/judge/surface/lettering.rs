@@ -1,11 +1,12 @@
 //! Letters and words on a page or a screen.
 
 use glam::{Vec2, Vec3A};
-use objnet_geometry::{Bounds, Raster, median, share};
+use objnet_geometry::{Bounds, Raster, share};
 
 use super::WITNESSES;
 use crate::candidate::{Candidate, Copy};
 use crate::complete::habit::Habit;
+use crate::judge::light::median_colour;
 use crate::judge::price::DISC_STRUCTURE;
 use crate::survey::Survey;
 
@@ -45,9 +46,7 @@ fn is_among_strokes(copy: &Copy, is_ordered: bool, survey: &Survey) -> bool {
     let points: Vec<Vec2> =
         Raster::covering(window, WINDOW * size / SAMPLES as f32, ()).positions().collect();
     let shades = plane.shades(&points);
-    let paper = Vec3A::from_array(
-        [0, 1, 2].map(|band| median(shades.iter().map(|shade| shade[band])).unwrap_or(0.0)),
-    );
+    let paper = median_colour(shades.iter().copied());
     let ink = shades
         .iter()
         .map(|shade| shade - paper)

@@ -80,11 +80,10 @@ impl<'a> Pool<'a> {
                 .near(link.pictures[end], ours.bounds())
                 .into_iter()
                 .filter(|other| !self.links[other.0].composite);
-            let overlapping = near
-                .map(|(number, end)| &self.links[number].ends[end])
-                .filter(|theirs| ours.covers(theirs) > 0.0);
-            let excess = overlapping.map(|theirs| {
-                theirs.area * ours.covers(theirs).min(1.0 - ours.covers(theirs)).min(MIN_EXCESS)
+            let excess = near.filter_map(|(number, end)| {
+                let theirs = &self.links[number].ends[end];
+                let covered = ours.covers(theirs);
+                (covered > 0.0).then(|| theirs.area * covered.min(1.0 - covered).min(MIN_EXCESS))
             });
             excess.fold(0.0, f32::max) / ours.area
         };

@@ -85,15 +85,20 @@ impl Family<'_> {
         self.numbers.iter().flat_map(|&link| [(link, 0), (link, 1)])
     }
 
-    fn place(&self, reached: &[Reached], (link, end): End) -> Option<usize> {
-        reached.iter().position(|known| known.object == self.object_of[2 * link + end])
+    fn object(&self, (link, end): End) -> usize {
+        self.object_of[2 * link + end]
+    }
+
+    /// The place in `reached` of the object at `end`.
+    fn place(&self, reached: &[Reached], end: End) -> Option<usize> {
+        reached.iter().position(|known| known.object == self.object(end))
     }
 
     /// Every object, from the head of the strongest link on, which is the frame.
     fn reach(&self) -> Option<Vec<Reached>> {
         let first = self.numbers[0];
         let mut reached = vec![Reached {
-            object: self.object_of[2 * first],
+            object: self.object((first, 0)),
             picture: self.links[first].pictures[0],
             warp: Warp::identity(),
         }];
@@ -112,16 +117,12 @@ impl Family<'_> {
                 Match { regions: RegionMatch { head, ..member.regions }, ..*member }
             };
             let warp = Warp::fit(&link.matches.iter().map(from_frame).collect::<Vec<_>>())?;
-            reached.push(Reached {
-                object: self.object_of[2 * number + 1 - end],
-                picture: link.pictures[1],
-                warp,
-            });
+            reached.push(Reached { object: self.object((number, 1 - end)), picture: link.pictures[1], warp });
         }
     }
 
     fn mask(&self, object: usize, picture: usize, context: Context) -> Option<Mask> {
-        let own = self.ends().filter(|&(link, end)| self.object_of[2 * link + end] == object);
+        let own = self.ends().filter(|&end| self.object(end) == object);
         let own: Vec<_> = own.map(|(link, end)| &self.links[link].ends[end]).collect();
         let bounds = Bounds::of(own.iter().flat_map(|end| end.bounds().corners()));
         Mask::of_strengths(bounds, context.pictures[picture], |grid| {

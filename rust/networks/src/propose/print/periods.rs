@@ -11,6 +11,7 @@ use objnet_imaging::Pyramid;
 use rayon::prelude::*;
 
 use super::link::{Link, STRAYS, Seam};
+use super::rails::colour_steps;
 use crate::Context;
 use crate::cut::periodicity::MIN_SINE;
 
@@ -179,9 +180,8 @@ impl Row {
             self.seams(first).skip(1).take_while(|&seam| seam < self.ends[1]).take(MAX_PERIODS_PROBED);
         let probes = inner.flat_map(|seam| (0..PROBES).map(move |probe| self.on_seam(seam, probe)));
         let (total, count) = probes.fold((0.0, 0_u32), |(total, count), point| {
-            let step =
-                |axis: Vec2| plane.colour(point + axis * reach).distance(plane.colour(point - axis * reach));
-            let contrast = (step(self.along) - step(self.along.perp())).max(0.0);
+            let steps = colour_steps(plane, point, self.along, reach);
+            let contrast = (steps.x - steps.y).max(0.0);
             (total + contrast / (contrast + HALF_EDGE), count + 1)
         });
         total / count.max(1) as f32

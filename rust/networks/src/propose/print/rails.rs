@@ -7,7 +7,7 @@
 use glam::Vec2;
 use objnet_geometry::{Bounds, median};
 use objnet_growth::Match;
-use objnet_imaging::Pyramid;
+use objnet_imaging::{Plane, Pyramid};
 
 use super::link::{Link, Seam, weight};
 use crate::Context;
@@ -41,6 +41,12 @@ pub fn cut(link: Link, context: Context) -> Vec<Link> {
         link.within(before.into_iter().chain(after).collect())
     };
     (0..=rails.len()).filter_map(piece).collect()
+}
+
+/// The change of colour over `reach` pixels to either side of `point`: x along `direction`, y across it.
+pub(super) fn colour_steps(plane: &Plane, point: Vec2, direction: Vec2, reach: f32) -> Vec2 {
+    let step = |axis: Vec2| plane.colour(point + axis * reach).distance(plane.colour(point - axis * reach));
+    Vec2::new(step(direction), step(direction.perp()))
 }
 
 /// Strips of the link parallel to its shift, one patch radius wide.
@@ -98,11 +104,7 @@ impl Bands {
             beyond.flat_map(|distance| [self.extent.min.x - distance, self.extent.max.x + distance]);
         let line = |k: usize| place + (2 * k + 1) as f32 * reach - self.width;
         let points = columns.flat_map(|x| (0..LINES).map(move |k| self.along.rotate(Vec2::new(x, line(k)))));
-        let change = |point: Vec2| {
-            let step =
-                |axis: Vec2| plane.colour(point + axis * reach).distance(plane.colour(point - axis * reach));
-            Vec2::new(step(self.along), step(self.along.perp())) + FLAT_CHANGE
-        };
+        let change = |point: Vec2| colour_steps(plane, point, self.along, reach) + FLAT_CHANGE;
         let total: Vec2 = points.filter(|&point| picture.bounds().contains(point)).map(change).sum();
         total.y / total.element_sum().max(1.0)
     }

@@ -4,12 +4,13 @@
 //! the rest a perfect match, while a flavour differs all round what it shares, or matches it poorly.
 
 use glam::{Vec2, Vec3A};
-use objnet_geometry::{Hull, Raster, median, share};
+use objnet_geometry::{Hull, Raster, share};
 
 use super::claims::Claims;
 use super::link::Link;
 use crate::Context;
 use crate::cut::warp::Warp;
+use crate::judge::light::median_colour;
 
 /// Nodes across the object, and the fewest pixels between them.
 const NODES_ACROSS: f32 = 24.0;
@@ -73,9 +74,7 @@ fn differences(
         .iter()
         .map(|m| ((m.colours[1] + DARK_OFFSET) / (m.colours[0] + DARK_OFFSET)).ln())
         .collect();
-    let light = Vec3A::from_array(
-        [0, 1, 2].map(|band| median(changes.iter().map(|change| change[band])).unwrap_or(0.0)),
-    );
+    let light = median_colour(changes.iter().copied());
     let differs = |head: Vec2| {
         if !object.contains(head) {
             return None;
