@@ -1,4 +1,4 @@
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self, TypeAlias, final
 
 import numpy as np
@@ -219,8 +219,8 @@ def decide(
 ) -> Verdict: ...
 def join(
     workers: Workers,
-    verdicts: Sequence[Verdict],
-    grown: Sequence[tuple[int, GrownSet]],
+    verdicts: Iterable[Verdict],
+    grown: Iterable[tuple[int, GrownSet]],
     scenes: Sequence[tuple[int, int]],
 ) -> tuple[list[Network], list[Rejection]]: ...
 def box_at(workers: Workers, picture: Pyramid, point: tuple[float, float]) -> list[int] | None: ...
@@ -256,7 +256,7 @@ def semantic_flow(
     strategy: str,
     similarity: _Floats | None,
 ) -> tuple[list[int], list[float], _Floats, float]: ...
-def independent_parts(workers: Workers, solutions: Sequence[Solution]) -> list[list[list[int]]]: ...
+def independent_parts(workers: Workers, solutions: Iterable[Solution]) -> list[list[list[int]]]: ...
 def blobs(workers: Workers, grey: NDArray[np.uint8]) -> tuple[_Floats, _Floats]: ...
 def neighbours(
     workers: Workers, descriptors: NDArray[np.int8], partners: int, max_distance: float, mirrored: bool

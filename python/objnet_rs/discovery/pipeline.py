@@ -1,11 +1,12 @@
 """Scheduling the stages of `discover`: which tasks there are, where they run, and which are done."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, groupby
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from .. import _core
 from ..base.cache import Cache
 from ..base.runner import Runner
+from ..base.spool import Spool
 from ..models.segments import Segments
 from ..pictures.pages import Page
 from ..results import editing
@@ -23,11 +25,9 @@ from .parameters import HANDFUL
 from .stages import Engine, Pair, Prepared
 
 Result = TypeVar("Result")
-Solutions = dict[Pair, _core.Solution]
+Solutions = MutableMapping[Pair, _core.Solution]
 #: Clusters that are assembled together: for each sub-problem, their numbers in it.
 Part = dict[Pair, list[int]]
-#: By a number that depends on the set alone, so that it keeps its pictures' verdicts in the cache.
-GrownSets = dict[int, _core.GrownSet]
 
 #: With fewer features than this, a picture is blamed for lack of texture, not of repeats.
 MIN_FEATURES = 10
@@ -36,6 +36,16 @@ WEAK = "only weak matches: none is beyond chance; a lower strictness may admit s
 PAIRS_PER_TASK = 6
 #: A handful of pictures stays in memory between stages, up to this many pixels in all.
 MAX_KEPT_PIXELS = 100_000_000
+
+
+class Assembled(NamedTuple):
+    """The grown sets. Each one's number depends on it alone, so its pictures keep their cached verdicts."""
+
+    sets: MutableMapping[int, _core.GrownSet]
+    #: For each picture, the sets in it as the judge needs them.
+    offers: list[MutableMapping[int, _core.Candidate]]
+    #: The pairs of pictures that show one scene.
+    scenes: list[Pair]
 
 
 @dataclass(frozen=True)
@@ -47,34 +57,46 @@ class Pipeline:
     cache: Cache
     #: Whether clusters with little evidence are kept even in a collection.
     keeps_weak: bool = False
+    #: Where the stages' results wait, if not in memory.
+    spool: BinaryIO | None = None
 
     def run(self, pages: Sequence[Page]) -> Discovery:
         """Every stage in turn."""
+        if is_handful(pages):
+            return self._run(pages)
+        with tempfile.TemporaryFile() as spool:
+            return replace(self, spool=spool)._run(pages)
+
+    def _run(self, pages: Sequence[Page]) -> Discovery:
         given = self.prepare(pages)
-        # The engine sees each distinct picture once, in an order set by content alone.
-        first_with = {each.key: index for index, each in reversed(list(enumerate(given)))}
-        order = [first_with[key] for key in sorted(first_with)]
-        distinct, pictures = [given[index] for index in order], tuple(each.picture for each in given)
+        pictures = tuple(each.picture for each in given)
+        order, alike = distinct_order(given)
+        distinct = [given[index] for index in order]
+        most_features = max(len(each.regions) for each in distinct)
         solutions = self.grow(distinct, self.pairs(distinct))
-        grown, scenes = self._assemble(distinct, solutions)
-        joined, lost = _core.join(
-            self.engine.workers, self._judge(distinct, grown), list(grown.items()), scenes
-        )
-        networks = [to_network(each, [each.picture for each in distinct]) for each in joined]
-        alike = [(order[a], order[b]) for a, b in scenes] + [
-            (first_with[each.key], k) for k, each in enumerate(given)
-        ]
+        distinct = [each.without_features() for each in distinct]
+        del given
+        grown = self._assemble(distinct, solutions)
+        verdicts = self._judge(distinct, grown.offers)
+        joined, lost = _core.join(self.engine.workers, verdicts, grown.sets.items(), grown.scenes)
+        shown, numbers = [each.picture for each in distinct], dict(enumerate(order))
+        networks = [editing.moved(to_network(each, shown), numbers, pictures) for each in joined]
+        alike += [(order[a], order[b]) for a, b in grown.scenes]
+        reason = None
+        if not networks:
+            reason = (
+                _why_nothing(most_features, solutions, bool(grown.scenes), bool(lost)) + self.engine.advice
+            )
         return Discovery(
             pictures=pictures,
-            networks=tuple(
-                filter(None, (editing.moved(each, dict(enumerate(order)), pictures) for each in networks))
-            ),
-            scenes=tuple(sorted({(min(pair), max(pair)) for pair in alike if pair[0] != pair[1]})),
-            reason=None
-            if networks
-            else _why_nothing(distinct, solutions, bool(scenes), bool(lost)) + self.engine.advice,
+            networks=tuple(filter(None, networks)),
+            scenes=tuple(sorted({(min(pair), max(pair)) for pair in alike})),
+            reason=reason,
             rejected=tuple(to_rejection(each, order) for each in lost),
         )
+
+    def _store(self) -> MutableMapping[Any, Any]:
+        return {} if self.spool is None else Spool(self.spool)
 
     def prepare(self, pages: Sequence[Page]) -> list[Prepared]:
         """Each page's features."""
@@ -114,7 +136,7 @@ class Pipeline:
         return sorted([*within, *((a, b) for a, b in entry[0])])
 
     def grow(self, pictures: list[Prepared], pairs: list[Pair]) -> Solutions:
-        """The solution of each pair."""
+        """The solution of each pair, in no set order."""
 
         def keep(pair: Pair, solution: _core.Solution) -> None:
             clusters = (
@@ -122,7 +144,7 @@ class Pipeline:
             )
             solutions[pair] = solution.restricted(pair, clusters)
 
-        solutions: Solutions = {}
+        solutions: Solutions = self._store()
         keys = {pair: ("grow", pictures[pair[0]].key, pictures[pair[1]].key) for pair in pairs}
         for pair in pairs:
             if entry := self.cache.get(*keys[pair]):
@@ -136,21 +158,21 @@ class Pipeline:
                 keep(pair, solution)
                 if self.cache:
                     self.cache.put((None, _stored([solution])), *keys[pair])
-        return {pair: solutions[pair] for pair in pairs}
+        return solutions
 
-    def _assemble(self, pictures: list[Prepared], solutions: Solutions) -> tuple[GrownSets, list[Pair]]:
+    def _assemble(self, pictures: list[Prepared], solutions: Solutions) -> Assembled:
         def job(part: Part) -> tuple[list[Prepared], list[_core.Solution]]:
             own = [
                 solutions[pair].restricted(local, part[pair])
                 for pair, local in zip(part, _local(part), strict=True)
             ]
-            return [pictures[k].without_features() for k in _members(part)], own
+            return [pictures[k] for k in _members(part)], own
 
         parts = self._parts(pictures, solutions)
         keys = [
             ("assemble", [(pictures[a].key, pictures[b].key, part[a, b]) for a, b in part]) for part in parts
         ]
-        done = {}
+        done: MutableMapping[int, tuple[list[_core.GrownSet], list[Pair]]] = self._store()
         for k, key in enumerate(keys):
             if entry := self.cache.get(*key):
                 done[k] = [_core.GrownSet(each.tobytes()) for each in entry[1].values()], entry[0]
@@ -160,25 +182,25 @@ class Pipeline:
             done[todo[number]] = result
             if self.cache:
                 self.cache.put((result[1], _stored(result[0])), *keys[todo[number]])
-        grown: GrownSets = {}
-        scenes: list[Pair] = []
+        grown = Assembled(self._store(), [self._store() for _ in pictures], [])
         for k, members in enumerate(map(_members, parts)):
-            sets, own_scenes = done.pop(k)
+            sets, scenes = done.pop(k)
             first = int(hashlib.sha256(repr(keys[k]).encode()).hexdigest()[:15], 16)
-            grown |= {number: each.renumbered(members) for number, each in enumerate(sets, first)}
-            scenes += [(members[a], members[b]) for a, b in own_scenes]
-        return grown, scenes
+            for number, local in enumerate(sets, first):
+                grown.sets[number] = each = local.renumbered(members)
+                for picture in each.pictures():
+                    grown.offers[picture][number] = each.in_picture(picture, number)
+            grown.scenes.extend((members[a], members[b]) for a, b in scenes)
+        return grown
 
-    def _judge(self, pictures: list[Prepared], grown: GrownSets) -> list[_core.Verdict]:
+    def _judge(
+        self, pictures: list[Prepared], offers: Sequence[Mapping[int, _core.Candidate]]
+    ) -> Iterator[_core.Verdict]:
         def job(k: int) -> tuple[Prepared, list[_core.Candidate]]:
-            return pictures[k].without_features(), [grown[number].in_picture(k, number) for number in own[k]]
+            return pictures[k], [offers[k][number] for number in sorted(offers[k])]
 
-        own: list[list[int]] = [[] for _ in pictures]
-        for number in sorted(grown):
-            for picture in grown[number].pictures():
-                own[picture].append(number)
-        keys = [("judge", picture.key, numbers) for picture, numbers in zip(pictures, own, strict=True)]
-        done = {}
+        keys = [("judge", picture.key, sorted(own)) for picture, own in zip(pictures, offers, strict=True)]
+        done: MutableMapping[int, _core.Verdict] = self._store()
         for k, key in enumerate(keys):
             if entry := self.cache.get(*key):
                 done[k] = _core.Verdict(entry[1]["0"].tobytes())
@@ -187,13 +209,14 @@ class Pipeline:
             done[todo[number]] = verdict
             if self.cache:
                 self.cache.put((None, _stored([verdict])), *keys[todo[number]])
-        return [done[k] for k in range(len(pictures))]
+        return (done.pop(k) for k in range(len(pictures)))
 
     def _parts(self, pictures: list[Prepared], solutions: Solutions) -> list[Part]:
         if len(pictures) == 1:
             return [{pair: list(range(len(solution))) for pair, solution in solutions.items()}]
-        pairs, parts = list(solutions), dict[tuple[int, ...], Part]()
-        for clusters in _core.independent_parts(self.engine.workers, list(solutions.values())):
+        pairs = sorted(solutions)
+        parts: dict[tuple[int, ...], Part] = {}
+        for clusters in _core.independent_parts(self.engine.workers, (solutions[pair] for pair in pairs)):
             # Families that lie in the same pictures go together, so that those are read once.
             part = parts.setdefault(tuple(_members(pairs[number] for number, _ in clusters)), {})
             for number, cluster in clusters:
@@ -209,6 +232,18 @@ class Pipeline:
                 yield 0, task(next(iter(jobs)), report)
         else:
             yield from self.runner.completed(name, task, jobs, count)
+
+
+def distinct_order(given: Sequence[Prepared]) -> tuple[list[int], list[Pair]]:
+    """The engine sees each distinct picture once, in an order set by content alone.
+
+    Returns:
+        Their indices in that order; and the index of each repeat, after that of its first.
+    """
+    first_with = {each.key: index for index, each in reversed(list(enumerate(given)))}
+    firsts = [first_with[each.key] for each in given]
+    repeats = [(first, index) for index, first in enumerate(firsts) if first != index]
+    return [first_with[key] for key in sorted(first_with)], repeats
 
 
 def is_handful(pictures: Sequence[object]) -> bool:
@@ -245,12 +280,12 @@ def _local(pairs: "list[Pair] | Part") -> list[Pair]:
     return [(place[a], place[b]) for a, b in pairs]
 
 
-def _why_nothing(pictures: Sequence[Prepared], solutions: Solutions, scenes: bool, lost: bool) -> str:
+def _why_nothing(most_features: int, solutions: Solutions, scenes: bool, lost: bool) -> str:
     if scenes:
         return "the pictures show the same scene, and nothing repeats within it"
     if lost:
         return WEAK
-    if max(len(each.regions) for each in pictures) < MIN_FEATURES:
+    if most_features < MIN_FEATURES:
         return "too little texture: there are almost no features to match"
     if not any(len(solution) for solution in solutions.values()):
         return "no matches: no two regions look alike"

@@ -49,7 +49,7 @@ class Prepared:
 
     def without_features(self) -> "Prepared":
         """All that the stages after growing need."""
-        return replace(self, regions=self.regions[:0], descriptors=self.descriptors[:0])
+        return replace(self, regions=self.regions[:0].copy(), descriptors=self.descriptors[:0].copy())
 
 
 @dataclass(frozen=True)

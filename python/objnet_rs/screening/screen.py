@@ -1,7 +1,7 @@
 """`screen`: regions whose very pixels appear twice."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -16,7 +16,7 @@ from ..base.runner import Progress, running
 from ..copies import overlaps
 from ..copies.instance import Instance, Link
 from ..discovery.parameters import Parameters, resolve
-from ..discovery.pipeline import Pipeline, Solutions, is_handful
+from ..discovery.pipeline import Pipeline, Solutions, distinct_order, is_handful
 from ..discovery.stages import Engine, Pair, Prepared
 from ..pictures.areas import Areas
 from ..pictures.pages import Loaded, Picture, list_pages
@@ -75,8 +75,7 @@ def screen(
             True,
         )
         given = pipeline.prepare(pages)
-        first_with = {each.key: index for index, each in reversed(list(enumerate(given)))}
-        order = [first_with[key] for key in sorted(first_with)]
+        order, repeats = distinct_order(given)
         distinct = [given[index] for index in order]
         distinct += runner.map("invert", partial(levelling.inverted, engine=engine), distinct)
         solutions = pipeline.grow(distinct, _pairs(pipeline, distinct))
@@ -90,7 +89,7 @@ def screen(
     networks = [
         editing.moved(each, {k: k for k in range(len(pictures))}, pictures) or each for each in networks
     ]
-    networks += _repeated_pictures(given, first_with)
+    networks += _repeated_pictures(given, repeats)
     networks.sort(key=lambda network: -network.score)
     return Discovery(pictures, tuple(networks), (), None if networks else "no region was seen to be reused")
 
@@ -113,7 +112,7 @@ class _Job(NamedTuple):
 
 def _jobs(solutions: Solutions, pictures: list[Prepared], order: list[int]) -> list[_Job]:
     jobs: dict[Pair, _Job] = {}
-    for (a, b), solution in solutions.items():
+    for (a, b), solution in sorted(solutions.items(), key=lambda item: item[0]):
         if len(solution):
             pair = (a, b % len(order))
             job = _Job([order[k] for k in pair], [cast(LevelledPage, pictures[k].page) for k in pair], [])
@@ -199,19 +198,16 @@ def _note(first: Instance, second: Instance, ours: Pixels, theirs: Pixels) -> st
     )
 
 
-def _repeated_pictures(given: Sequence[Prepared], first_with: Mapping[str, int]) -> Iterator[Network]:
+def _repeated_pictures(given: Sequence[Prepared], repeats: Iterable[Pair]) -> Iterator[Network]:
     """One that recurs in the same place on the pages of a PDF is their furniture."""
-    for image, each in enumerate(given):
-        first, second = given[first_with[each.key]].picture, each.picture
+    for images in repeats:
+        first, second = (given[image].picture for image in images)
         is_furniture = (
             first.place is not None
             and (first.path, first.place) == (second.path, second.place)
             and first.page != second.page
         )
-        if first_with[each.key] != image and not is_furniture and len(each.regions):
+        if not is_furniture and len(given[images[0]].regions):
             crop = np.ones(first.size[::-1], bool)
-            ends = [
-                _instance(k, given[k].picture, (0, 0), crop, np.eye(3)[:2], 1.0)
-                for k in (first_with[each.key], image)
-            ]
+            ends = [_instance(k, given[k].picture, (0, 0), crop, np.eye(3)[:2], 1.0) for k in images]
             yield Network(tuple(ends), (), (), None, 1.0, note="the same picture")

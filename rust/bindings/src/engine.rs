@@ -2,11 +2,11 @@
 
 use objnet_growth::{GrowthOptions, Picture};
 use objnet_imaging::SearchOptions;
-use objnet_networks::NetworkOptions;
+use objnet_networks::{Ends, NetworkOptions};
 use pyo3::prelude::*;
 
 use crate::arrays::require;
-use crate::opaque::opaque;
+use crate::opaque::{each_of, opaque};
 use crate::pictures::{Features, Pyramid};
 use crate::results::Matches;
 use crate::workers::Workers;
@@ -133,14 +133,15 @@ pub fn correspondences(
     Ok(found.iter().map(|matches| Matches::new(py, matches)).collect())
 }
 
+/// `solutions` is read one at a time, so they need not all be in memory.
 #[pyfunction]
 pub fn independent_parts(
     py: Python,
     workers: &Workers,
-    solutions: Vec<Py<Solution>>,
+    solutions: Bound<PyAny>,
 ) -> PyResult<Vec<Vec<[usize; 2]>>> {
-    let solutions: Vec<_> = solutions.iter().map(|solution| &solution.get().0).collect();
-    workers.run(py, None, |_| objnet_networks::independent_parts(&solutions))
+    let ends = each_of(&solutions, |item| Ok(Ends::of(&item.cast::<Solution>()?.get().0)))?;
+    workers.run(py, None, |_| objnet_networks::independent_parts(ends))
 }
 
 type Borrowed<'a> = (Vec<&'a objnet_imaging::Pyramid>, Vec<&'a objnet_growth::Solution>);

@@ -1,5 +1,7 @@
 //! What one stage hands to the next: Python only stores it, caches it, or sends it to a worker.
 
+use pyo3::prelude::*;
+
 /// A class round a serialisable value, with further `methods`. It is made from its `to_bytes`.
 macro_rules! opaque {
     ($name:ident($inner:ty); $($methods:tt)*) => {
@@ -28,6 +30,11 @@ macro_rules! opaque {
 
 pub(crate) use opaque;
 
-pub fn value_error(error: postcard::Error) -> pyo3::PyErr {
+pub fn value_error(error: postcard::Error) -> PyErr {
     pyo3::exceptions::PyValueError::new_err(error.to_string())
+}
+
+/// What `read` takes from each item of a Python iterable, which is let go before the next is made.
+pub fn each_of<T>(items: &Bound<PyAny>, read: impl Fn(Bound<PyAny>) -> PyResult<T>) -> PyResult<Vec<T>> {
+    items.try_iter()?.map(|item| items.py().check_signals().and_then(|()| read(item?))).collect()
 }

@@ -2,13 +2,13 @@
 
 use glam::Vec2;
 use numpy::PyArray2;
-use objnet_networks::Example;
+use objnet_networks::{Example, GrownFacts};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::arrays::{require, write_points};
 use crate::engine::{Parameters, Solution, borrow};
-use crate::opaque::opaque;
+use crate::opaque::{each_of, opaque};
 use crate::pictures::Pyramid;
 use crate::results::{Instance, Network, Rejection, whole_box};
 use crate::segments::Segments;
@@ -98,14 +98,18 @@ pub fn decide(
 pub fn join(
     py: Python,
     workers: &Workers,
-    verdicts: Vec<Py<Verdict>>,
-    grown: Vec<(u64, Py<GrownSet>)>,
+    verdicts: Bound<PyAny>,
+    grown: Bound<PyAny>,
     scenes: Vec<[usize; 2]>,
 ) -> PyResult<(Vec<Py<Network>>, Vec<Rejection>)> {
-    let verdicts: Vec<_> = verdicts.iter().map(|verdict| &verdict.get().0).collect();
-    let grown = grown.iter().map(|(number, set)| (*number, &set.get().0)).collect();
-    let (networks, rejected) =
-        workers.run(py, None, |watch| objnet_networks::join(&verdicts, &grown, &scenes, watch))?;
+    let verdicts = each_of(&verdicts, |item| Ok(item.cast::<Verdict>()?.get().0.clone()))?;
+    let grown = each_of(&grown, |item| {
+        let (number, set): (u64, Py<GrownSet>) = item.extract()?;
+        Ok((number, GrownFacts::of(&set.get().0)))
+    })?;
+    let (networks, rejected) = workers.run(py, None, |watch| {
+        objnet_networks::join(verdicts, &grown.into_iter().collect(), &scenes, watch)
+    })?;
     Ok((Network::all(py, networks)?, rejected.into_iter().map(Rejection::new).collect()))
 }
 

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::candidate::Candidate;
 use crate::chain::chained;
+use crate::complete::portrait::Portrait;
 use crate::cut::gaps::Gap;
 use crate::cut::verdict::{LocalSet, Rejection, Verdict};
 use crate::judge::light::colour_distance;
@@ -32,8 +33,21 @@ const MAX_UNLIKENESS: f32 = 0.3;
 /// The same for a lone thing. It is less, as any two photos have some things of one broad kind.
 const MAX_LONE_UNLIKENESS: f32 = 0.2;
 
+/// What joining needs of a grown set.
+pub struct GrownFacts {
+    template: Template,
+    links: Vec<Correspondence>,
+}
+
+impl GrownFacts {
+    /// Those of `set`, without its copies.
+    pub fn of(set: &GrownSet) -> Self {
+        Self { template: set.template.clone(), links: set.links.clone() }
+    }
+}
+
 /// Every grown set of a run, by its number.
-pub type GrownSets<'a> = BTreeMap<u64, &'a GrownSet>;
+type GrownSets = BTreeMap<u64, GrownFacts>;
 
 /// The sets of one object, each after the number of its picture.
 type Members = Vec<(usize, LocalSet)>;
@@ -41,33 +55,30 @@ type Members = Vec<(usize, LocalSet)>;
 /// The networks and the candidates that lost, best first. There is a verdict for each picture, and
 /// `scenes` are the pairs of pictures that show one scene.
 pub fn join(
-    verdicts: &[&Verdict],
+    verdicts: Vec<Verdict>,
     grown: &GrownSets,
     scenes: &[[usize; 2]],
     watch: &Watch,
 ) -> (Vec<Network>, Vec<Rejection>) {
-    let all = || verdicts.iter().enumerate();
-    let sets =
-        all().flat_map(|(picture, verdict)| verdict.sets.iter().map(move |set| (picture, set.clone())));
-    let lost = all().flat_map(|(picture, verdict)| {
-        verdict.rejected.iter().map(move |each| Rejection { picture, ..each.clone() })
-    });
-    let mut rejected: Vec<Rejection> = lost.collect();
+    let (mut sets, mut lone, mut rejected) = (Vec::new(), Vec::new(), Vec::new());
+    for (picture, verdict) in verdicts.into_iter().enumerate() {
+        sets.extend(verdict.sets.into_iter().map(|set| (picture, set)));
+        lone.extend(verdict.lone.into_iter().map(|set| (picture, set)));
+        rejected.extend(verdict.rejected.into_iter().map(|each| Rejection { picture, ..each }));
+    }
     rejected.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let mut groups = grouped(sets.collect(), watch);
-    for (picture, verdict) in all().take_while(|_| !watch.is_cancelled()) {
+    let mut groups = grouped(sets, grown, watch);
+    for (picture, set) in lone.into_iter().take_while(|_| !watch.is_cancelled()) {
         // What stands alone in two photos of one scene is one object, seen twice.
         let is_seen =
             |other: usize| other == picture || scenes.contains(&[picture.min(other), picture.max(other)]);
-        for set in &verdict.lone {
-            let group = alike_to_the_model(set, &groups, is_seen, MAX_LONE_UNLIKENESS);
-            add_side(picture, set.clone(), group, &mut groups);
-        }
+        let group = alike_to_the_model(&set, &groups, is_seen, MAX_LONE_UNLIKENESS);
+        add_side(picture, set, group, &mut groups);
     }
     (chained(networks(groups, grown, watch)), rejected)
 }
 
-fn grouped(sets: Members, watch: &Watch) -> Vec<Members> {
+fn grouped(sets: Members, grown: &GrownSets, watch: &Watch) -> Vec<Members> {
     let (mut by_number, mut plain) = (BTreeMap::<u64, Members>::new(), Vec::new());
     for (picture, set) in sets {
         match set.grown {
@@ -78,7 +89,7 @@ fn grouped(sets: Members, watch: &Watch) -> Vec<Members> {
     let mut groups: Vec<Members> = by_number.into_values().collect();
     plain.sort_by(|a, b| b.1.score.total_cmp(&a.1.score));
     for (picture, set) in plain.into_iter().take_while(|_| !watch.is_cancelled()) {
-        place(picture, set, &mut groups);
+        place(picture, set, &mut groups, grown);
     }
     groups
 }
@@ -91,26 +102,45 @@ fn networks(groups: Vec<Members>, grown: &GrownSets, watch: &Watch) -> Vec<Netwo
 }
 
 /// Adds `set` to the group of its object, in that group's frame, or else starts a group.
-fn place(picture: usize, mut set: LocalSet, groups: &mut Vec<Members>) {
-    let differences = groups
-        .iter()
-        .enumerate()
-        .map(|(number, group)| (difference(&group[0].1.template, &set.template), number));
-    let mut near: Vec<(f32, usize)> =
-        differences.filter(|&(difference, _)| difference <= MAX_DIFFERENCE).collect();
-    near.retain(|&(_, number)| groups[number].iter().all(|member| member.0 != picture));
-    near.sort_by(|a, b| a.0.total_cmp(&b.0));
-    for &(_, number) in near.iter().take(TRIES) {
-        if let Some(ours_from_theirs) = frame_map(&groups[number][0].1.template, &set) {
-            for (instance, _) in &mut set.instances {
-                instance.warp = instance.warp.after(ours_from_theirs);
-            }
-            groups[number].push((picture, set));
-            return;
+fn place(picture: usize, mut set: LocalSet, groups: &mut Vec<Members>, grown: &GrownSets) {
+    if let Some((number, ours_from_theirs)) = alike_to_the_verifier(picture, &set, groups, grown) {
+        for (instance, _) in &mut set.instances {
+            instance.warp = instance.warp.after(ours_from_theirs);
+        }
+        groups[number].push((picture, set));
+    } else {
+        let group = alike_to_the_model(&set, groups, |other| other == picture, MAX_UNLIKENESS);
+        add_side(picture, set, group, groups);
+    }
+}
+
+/// The group, in other pictures, whose template is found in the portrait of `set`; and the map from its frame.
+fn alike_to_the_verifier(
+    picture: usize,
+    set: &LocalSet,
+    groups: &[Members],
+    grown: &GrownSets,
+) -> Option<(usize, Affine2)> {
+    let (ours, portrait) = set.appearance.as_deref()?;
+    let mut near = Vec::new();
+    for (number, group) in groups.iter().enumerate() {
+        let Some(theirs) = template(&group[0].1, grown) else { continue };
+        let difference = difference(theirs, ours);
+        if difference <= MAX_DIFFERENCE && group.iter().all(|member| member.0 != picture) {
+            near.push((difference, number, theirs));
         }
     }
-    let group = alike_to_the_model(&set, groups, |other| other == picture, MAX_UNLIKENESS);
-    add_side(picture, set, group, groups);
+    near.sort_by(|a, b| a.0.total_cmp(&b.0));
+    near.into_iter()
+        .take(TRIES)
+        .find_map(|(_, number, theirs)| Some((number, frame_map(theirs, ours, portrait)?)))
+}
+
+fn template<'a>(set: &'a LocalSet, grown: &'a GrownSets) -> Option<&'a Template> {
+    match &set.appearance {
+        Some(appearance) => Some(&appearance.0),
+        None => Some(&grown.get(&set.grown?)?.template),
+    }
 }
 
 /// Adds `set` to `group`, or else starts one. Its side of the object may be another, so it keeps its frame.
@@ -143,10 +173,10 @@ fn difference(a: &Template, b: &Template) -> f32 {
     colour_distance(a.usual.colour, b.usual.colour).max(10.0 * (first / second).ln().abs())
 }
 
-/// The map from the frame of `template` to that of `set`, if they show one object.
-fn frame_map(template: &Template, set: &LocalSet) -> Option<Affine2> {
-    let (pyramid, frame_from_pixel) = (set.portrait.pyramid(), set.portrait.frame_from_pixel());
-    let zoom = set.template.stencil.size / template.stencil.size / frame_from_pixel.matrix2.x_axis.x;
+/// The map from the frame of `template` to that of `other`, if its `portrait` shows the same object.
+fn frame_map(template: &Template, other: &Template, portrait: &Portrait) -> Option<Affine2> {
+    let (pyramid, frame_from_pixel) = (portrait.pyramid(), portrait.frame_from_pixel());
+    let zoom = other.stencil.size / template.stencil.size / frame_from_pixel.matrix2.x_axis.x;
     let mut found = Candidate { template: template.clone(), copies: Vec::new(), grown: None, modelled: None };
     found.search_at(Mat2::IDENTITY * zoom, [1.0; 2], false, None, &Survey::new(&pyramid));
     let copy = found.copies.into_iter().find(|copy| copy.likeness >= MIN_LIKENESS)?;
@@ -172,6 +202,6 @@ fn network(members: Members, grown: &GrownSets, watch: &Watch) -> Option<Network
         Some(Correspondence { instances: [head?, tail?], ..link.clone() })
     };
     let (links, parts) =
-        (links.iter().filter_map(renumbered).collect(), networks(grouped(parts, watch), grown, watch));
+        (links.iter().filter_map(renumbered).collect(), networks(grouped(parts, grown, watch), grown, watch));
     (instances.len() >= 2).then_some(Network { instances, links, parts, lattice, gaps, score })
 }

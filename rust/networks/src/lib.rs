@@ -36,14 +36,14 @@ pub use cut::mask::Mask;
 pub use cut::verdict::{Rejection, Verdict};
 pub use cut::warp::Warp;
 pub use find::{Sighting, find};
-pub use join::join;
+pub use join::{GrownFacts, join};
 pub use judge::Reason;
 pub use network::{Basis, Correspondence, Instance, Network};
 pub use propose::example::{Example, box_at};
 pub use propose::model::things::Segment;
 use propose::model::{self, things::Thing};
 pub use propose::print::GrownSet;
-pub use propose::print::partition::{independent_parts, notable_clusters};
+pub use propose::print::partition::{Ends, independent_parts, notable_clusters};
 use survey::Survey;
 
 /// A cluster with under this share of the best one's evidence needs this many times the usual: most
@@ -142,8 +142,7 @@ pub fn decide(
         return Verdict::new(chosen, Vec::new(), &Survey::new(picture));
     };
     let survey = Survey::resumed(picture, notes.clone());
-    let mut candidates =
-        gather::gather(grown, proposals, options.bar, options.growth.search.mirrored, &survey, watch);
+    let mut candidates = gather::gather(grown, proposals, options.bar, &survey, watch);
     let things = Thing::all(segments, picture);
     if !things.is_empty() {
         candidates.retain(|candidate| model::is_borne_out(candidate, &things));

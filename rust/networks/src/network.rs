@@ -1,7 +1,8 @@
 //! Sets in their final form.
 
+use std::sync::Arc;
+
 use glam::Vec2;
-use objnet_geometry::Region;
 use objnet_growth::Match;
 
 use crate::candidate::Copy;
@@ -44,8 +45,7 @@ pub struct Instance {
 impl Instance {
     /// In picture 0; `None` if `mask` is empty.
     pub(crate) fn new(copy: Copy, mask: Mask, score: f32, basis: Basis) -> Option<Self> {
-        let unit = Region::disc(copy.warp.frame_from_picture(copy.bounds.centre()), 1.0);
-        let mirrored = copy.warp.local(unit).is_mirrored();
+        let mirrored = copy.is_mirrored();
         Some(Self { picture: 0, mask: mask.trimmed()?, warp: copy.warp, view: 0, score, mirrored, basis })
     }
 }
@@ -57,8 +57,8 @@ pub struct Correspondence {
     pub instances: [usize; 2],
     /// As in `Instance::score`.
     pub score: f32,
-    /// Its members.
-    pub matches: Vec<Match>,
+    /// Its members; shared, as they are most of a collection's memory.
+    pub matches: Arc<[Match]>,
 }
 
 /// A set of identical objects.

@@ -28,9 +28,8 @@ pub struct LocalSet {
     pub instances: Vec<(Instance, Option<usize>)>,
     /// The number of the grown set that it belongs to.
     pub grown: Option<u64>,
-    /// By which sets of different pictures are compared.
-    pub template: Template,
-    pub portrait: Portrait,
+    /// If it belongs to none: by which it is compared with the sets of other pictures.
+    pub appearance: Option<Box<(Template, Portrait)>>,
     pub features: Option<Vec<f32>>,
     pub lattice: Vec<glam::Vec2>,
     pub gaps: Vec<Gap>,
@@ -131,7 +130,7 @@ pub fn share_out(masks: &mut [Option<Mask>]) {
 }
 
 fn local_set(Chosen { set, strength, parts }: Chosen, masks: Vec<Option<Mask>>, survey: &Survey) -> LocalSet {
-    let portrait = Portrait::new(&set, PORTRAIT_MARGIN, survey);
+    let portrait = set.grown.is_none().then(|| Portrait::new(&set, PORTRAIT_MARGIN, survey));
     let Candidate { template, copies, grown, modelled } = set;
     let lattice = lattice(&copies, template.stencil.outline.bounds());
     let instance = |(copy, mask): (Copy, Option<Mask>)| {
@@ -149,8 +148,7 @@ fn local_set(Chosen { set, strength, parts }: Chosen, masks: Vec<Option<Mask>>, 
         instances,
         grown,
         features: modelled.map(|each| each.features),
-        template,
-        portrait,
+        appearance: portrait.map(|portrait| Box::new((template, portrait))),
         lattice,
         gaps: Vec::new(),
         score: score(strength),

@@ -24,6 +24,7 @@ const MAX_PARTS_AREA: f32 = 0.5;
 /// have this same share of its closure, which the halves of a capsule lack.
 const MIN_SOLIDITY: f32 = 0.95;
 const MIN_TILED: f32 = 0.75;
+const TILE_CLOSURE: f32 = 0.95;
 /// Only copies of this sureness count toward that.
 const SURE: f32 = 0.9;
 /// A grown strip of a lattice has bare ground between its units, but this share of its marks on them.
@@ -114,7 +115,7 @@ impl Nesting<'_> {
             |&point: &Vec2| guests.iter().any(|guest| guest.sureness() >= SURE && guest.contains(point));
         let covered = share(&host.points, is_covered);
         if outer.stencil.solidity >= MIN_SOLIDITY {
-            covered > MIN_TILED && inner.closure() >= MIN_SOLIDITY * outer.closure()
+            covered > MIN_TILED && inner.closure() >= TILE_CLOSURE * outer.closure()
         } else {
             covered > MAX_PARTS_AREA
         }

@@ -3,7 +3,7 @@
 //! Each corner may move a little along its normal. With `gₙ` and `gₜ` the change of colour across
 //! and along the outline, a place responds
 //!
-//! `r = (gₙ² − gₜ²)₊ / (max g² along that normal + softness)`
+//! `r = e / ((e + max g² along that normal) / 2 + softness)`, where `e = (gₙ² − 2 gₜ²)₊`,
 //!
 //! whichever side is darker. Dynamic programming finds the smooth path with the most response.
 

@@ -43,7 +43,7 @@ use crate::survey::Survey;
 /// A set that growing proposes, over any number of pictures.
 #[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
 pub struct GrownSet {
-    template: Template,
+    pub(crate) template: Template,
     /// Each after the number of its picture.
     copies: Vec<(usize, Copy)>,
     pub(crate) links: Vec<Correspondence>,

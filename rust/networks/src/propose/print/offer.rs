@@ -146,14 +146,14 @@ fn correspondences(set: &Set, grown: &[([usize; 2], &Link)]) -> Vec<Corresponden
     for &([head, tail], link) in grown {
         if pairs.insert((head.min(tail), head.max(tail))) {
             joined.join(head, tail);
-            let (score, matches) = (score(link.evidence), link.matches.clone());
+            let (score, matches) = (score(link.evidence), link.matches[..].into());
             found.push(Correspondence { instances: [head, tail], score, matches });
         }
     }
     for (number, copy) in set.copies.iter().enumerate() {
         if joined.root(0) != joined.root(number) {
             joined.join(0, number);
-            let (score, matches) = (score(copy.evidence), copy.matches.clone());
+            let (score, matches) = (score(copy.evidence), copy.matches[..].into());
             found.push(Correspondence { instances: [0, number], score, matches });
         }
     }

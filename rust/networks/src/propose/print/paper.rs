@@ -70,7 +70,7 @@ impl Family<'_> {
         let correspondence = |&link: &usize| {
             let instances = [self.place(&reached, (link, 0))?, self.place(&reached, (link, 1))?];
             let score = score(self.links[link].evidence);
-            let matches = self.links[link].matches.clone();
+            let matches = self.links[link].matches[..].into();
             (instances[0] != instances[1]).then_some(Correspondence { instances, score, matches })
         };
         let links = self.numbers.iter().filter_map(correspondence).collect();

@@ -2,9 +2,8 @@
 //!
 //! This needs no pixels, and each part then loads only its own pictures.
 
-use objnet_growth::Solution;
+use objnet_growth::{Grown, Solution};
 use objnet_linkage::Forest;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::family::overlaps;
@@ -26,18 +25,26 @@ pub fn notable_clusters(solution: &Solution) -> Vec<usize> {
         .collect()
 }
 
-/// The clusters of each part, each as its solution and its number there.
-pub fn independent_parts(solutions: &[&Solution]) -> Vec<Vec<[usize; 2]>> {
-    let links_of = |(number, solution): (usize, &&Solution)| {
-        let links = solution.clusters.iter().enumerate().filter_map(|(own, cluster)| {
+/// Where the clusters of one solution lie, each after its number. It is far smaller than the solution.
+pub struct Ends(Vec<(usize, Link)>);
+
+impl Ends {
+    /// Those of `solution`.
+    pub fn of(solution: &Solution) -> Self {
+        let ends = |(number, cluster): (usize, &Grown)| {
             let link = Link::new(cluster.pictures, cluster.matches.clone(), Vec::new())?;
-            // Only the ends are compared, and all the matches of a collection would take much memory.
-            Some(([number, own], Link { matches: Vec::new(), ..link }))
-        });
-        links.collect::<Vec<_>>()
-    };
-    let (places, links): (Vec<_>, Vec<_>) = solutions.par_iter().enumerate().flat_map_iter(links_of).unzip();
-    let pictures = solutions.iter().flat_map(|solution| solution.pictures).max().map_or(0, |last| last + 1);
+            Some((number, Link { matches: Vec::new(), ..link }))
+        };
+        Self(solution.clusters.iter().enumerate().filter_map(ends).collect())
+    }
+}
+
+/// The clusters of each part, each as its solution and its number there.
+pub fn independent_parts(solutions: Vec<Ends>) -> Vec<Vec<[usize; 2]>> {
+    let placed =
+        |(number, ends): (usize, Ends)| ends.0.into_iter().map(move |(own, link)| ([number, own], link));
+    let (places, links): (Vec<_>, Vec<Link>) = solutions.into_iter().enumerate().flat_map(placed).unzip();
+    let pictures = links.iter().flat_map(|link| link.pictures).max().map_or(0, |last| last + 1);
     let edges = overlaps(&links, &EndIndex::new(&links, pictures), MIN_OVERLAP);
     let evidence: Vec<f32> = links.iter().map(|link| link.evidence).collect();
     let parts = bind(edges.iter().map(|edge| edge.items), &evidence);
