@@ -19,12 +19,32 @@ from .pictures.sources import Source
 
 
 def geometric(heads: ArrayLike, tails: ArrayLike) -> Floats:
-    """(N,) the geometric energy of each match, over its Delaunay neighbours."""
+    """(N,) the geometric energy of each match between (N, 2, 3) regions, over its Delaunay neighbours.
+
+    It is 0 where they all follow one affine map.
+
+    >>> heads = np.array([[[8, 0, x], [0, 8, y]] for x, y in [(0, 0), (8, 0), (4, 7)]])
+    >>> tails = 2 * heads
+    >>> geometric(heads, tails).round(3).tolist()
+    [0.0, 0.0, 0.0]
+    >>> tails[2, 0, 2] += 8
+    >>> int(geometric(heads, tails).argmax())
+    2
+    """
     return Cluster(heads, tails).deformations()
 
 
 def photometric(image_a: Source, heads: ArrayLike, image_b: Source, tails: ArrayLike) -> Floats:
-    """(N,) the dissimilarity `1 - NCC + dRGB / 100` of each match; NCC is 0 on a flat patch."""
+    """(N,) the dissimilarity `1 - NCC + dRGB / 100` of (N, 2, 3) `heads` and `tails`, each in its picture.
+
+    NCC is 0 on a flat patch.
+
+    >>> from objnet_rs import scenes
+    >>> picture, here, there = scenes.design(1), [[20, 0, 60], [0, 20, 60]], [[20, 0, 120], [0, 20, 160]]
+    >>> same, other = photometric(picture, [here, here], picture, [here, there]).tolist()
+    >>> same < 0.01, other > 0.5
+    (True, True)
+    """
     loaded = (one_page("a picture", image).read() for image in (image_a, image_b))
     a, b = (_core.Pyramid(_core.Workers(1), each.pixels, None, colour=True) for each in loaded)
     with checks.engine_errors():
@@ -32,7 +52,24 @@ def photometric(image_a: Source, heads: ArrayLike, image_b: Source, tails: Array
 
 
 class Cluster:
-    """A set of matches whose energy is kept up to date. Of two with one head centre, the first stays."""
+    """A set of matches whose energy is kept up to date. Of two with one head centre, the first stays.
+
+    `heads` and `tails` are (N, 2, 3) regions. `dissimilarities` are (N,), as `photometric` gives them, and
+    0 by default.
+
+    >>> heads = np.array([[[8, 0, x], [0, 8, y]] for x, y in [(0, 0), (8, 0), (4, 7), (12, 7), (8, 14)]])
+    >>> cluster = Cluster(heads[:3], 2 * heads[:3])
+    >>> cluster.expand(heads[3:], [2 * heads[3], -heads[4]])  # The second does not follow the map.
+    [True, False]
+    >>> cluster.deformations().round(3).tolist()
+    [0.0, 0.0, 0.0, 0.0]
+    >>> cluster.remove(0)
+    >>> cluster.matches[0][:, :, 2].tolist()
+    [[12.0, 7.0], [8.0, 0.0], [4.0, 7.0]]
+    >>> split_off = cluster.merge(Cluster(heads[3:], 2 * heads[3:]))  # It has the first already.
+    >>> len(cluster), len(split_off)
+    (4, 1)
+    """
 
     def __init__(
         self,
@@ -51,12 +88,12 @@ class Cluster:
 
     @property
     def energy(self) -> float:
-        """The running energy."""
+        """The energy of all its matches and triangles; lower is better."""
         return self._cluster.energy
 
     @property
     def matches(self) -> tuple[Floats, Floats, Floats]:
-        """The heads, the tails and their dissimilarities."""
+        """The (N, 2, 3) heads, the (N, 2, 3) tails, and their (N,) dissimilarities."""
         matches = self._cluster.matches
         return matches.heads, matches.tails, matches.dissimilarities
 
@@ -67,7 +104,7 @@ class Cluster:
     def expand(
         self, heads: ArrayLike, tails: ArrayLike, dissimilarities: ArrayLike | None = None
     ) -> list[bool]:
-        """Offers matches in turn, and says which lowered the energy and so joined."""
+        """Offers M matches between (M, 2, 3) regions in turn; returns which lowered the energy and joined."""
         with checks.engine_errors():
             return self._cluster.expand(*_members(heads, tails, dissimilarities))
 
@@ -80,7 +117,9 @@ class Cluster:
     ) -> "Cluster | None":
         """Takes in the matches of `other` if the merge is proposed at this `draw` and lowers the energy.
 
-        Returns those that split off because their regions were taken, or None if nothing changed.
+        Returns:
+            A cluster of the matches that split off because their regions were taken, which may be empty;
+            or None if nothing changed.
         """
         checks.instance("other", other, Cluster)
         guests = Cluster(*other.matches) if other is self else other

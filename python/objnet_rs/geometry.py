@@ -13,7 +13,19 @@ from .base import checks
 
 
 class Triangulation:
-    """Points are snapped to 1/256 px. Ties are broken by a fixed rule, so their order never matters."""
+    """The Delaunay triangulation of (N, 2) points, kept up to date as vertices come and go.
+
+    Points are snapped to 1/256 px. Ties are broken by a fixed rule, so their order never matters.
+
+    >>> mesh = Triangulation([(0, 0), (4, 0), (0, 4)])
+    >>> mesh.insert((1, 1)), mesh.insert((1, 1))
+    (3, None)
+    >>> mesh.triangles().shape
+    (3, 3)
+    >>> mesh.remove(0)
+    >>> np.sort(mesh.triangles()).tolist()
+    [[0, 1, 2]]
+    """
 
     def __init__(self, points: ArrayLike = ()) -> None:
         self._mesh = _core.Triangulation()
@@ -24,7 +36,7 @@ class Triangulation:
         return len(self._mesh)
 
     def insert(self, point: ArrayLike) -> int | None:
-        """Adds a vertex and returns its number; None for a duplicate, NaN, or beyond 131072 px."""
+        """Adds a vertex at (x, y) and returns its number; None for a duplicate, NaN, or beyond 131072 px."""
         return self._mesh.insert(*checks.array("point", point, (2,), np.float32).tolist())
 
     def remove(self, vertex: int) -> None:
@@ -32,5 +44,5 @@ class Triangulation:
         self._mesh.swap_remove(checks.integer("vertex", vertex, 0, len(self) - 1))
 
     def triangles(self) -> NDArray[np.intp]:
-        """(T, 3) vertex numbers."""
+        """(T, 3): the vertex numbers of each triangle."""
         return np.array(self._mesh.triangles(), np.intp).reshape(-1, 3)

@@ -26,14 +26,19 @@ SHARE = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Dendrogram(Record):
-    """A merge history."""
+    """A merge history, as `agglomerate` returns it."""
 
     items: int
-    #: (M, 4) as in SciPy: two clusters, their linkage, their total size. Step k makes `items + k`.
+    """How many items were clustered."""
     merges: NDArray[np.float64]
+    """(M, 4) as in SciPy: two clusters, their linkage, their total size. Step k makes cluster `items + k`."""
 
     def labels(self, threshold: float) -> NDArray[np.intp]:
-        """Each item's cluster just before the first merge above `threshold`; heights need not rise."""
+        """(items,): each one's cluster just before the first merge above `threshold`. Heights need not rise.
+
+        >>> agglomerate([[0, 1, 9], [1, 0, 5], [9, 5, 0]], "single").labels(threshold=2).tolist()
+        [0, 0, 1]
+        """
         steps = [((int(a), int(b)), height) for a, b, height, _ in self.merges.tolist()]
         with checks.engine_errors():
             return np.array(_core.cut(self.items, steps, checks.number("threshold", threshold, 0)), np.intp)
@@ -47,6 +52,13 @@ def agglomerate(
     Of n cross distances, "knn" averages the `supporters` smallest, and "partial" the smallest
     `max(supporters, ceil(share * n))`. Ties go to the lowest cluster numbers. Clusters that are
     infinitely far apart never merge.
+
+    Returns:
+        A `Dendrogram`, whose `merges` are (M, 4), for M of at most N - 1.
+
+    >>> distances = [[0, 1, 9], [1, 0, 5], [9, 5, 0]]
+    >>> [agglomerate(distances, linkage).merges[:, 2].tolist() for linkage in ("single", "complete")]
+    [[1.0, 5.0], [1.0, 9.0]]
     """
     matrix, rule = (
         checks.array("distances", distances, (None, None), np.float64),
@@ -64,7 +76,13 @@ def projection_distances(
 ) -> NDArray[np.float32]:
     """The (N, N) mutual projection distances of N matches between (N, 2, 3) regions `[A | c]`.
 
-    Each distance also gains the greater of its two matches' photometric `penalties`, in pixels.
+    Each distance also gains the greater of its two matches' (N,) photometric `penalties`, in pixels.
+
+    >>> regions = np.array([[[8, 0, x], [0, 8, 0]] for x in (0, 20, 40)])
+    >>> moved = regions.copy()
+    >>> moved[:, 0, 2] += [100, 100, 105]  # The last moves 5 px farther than the others.
+    >>> projection_distances(regions, moved)[0].round(3).tolist()
+    [0.0, 0.0, 5.0]
     """
     a, b = checks.regions("regions_a", regions_a), checks.regions("regions_b", regions_b)
     extra = checks.array(
@@ -75,7 +93,11 @@ def projection_distances(
 
 
 def as_partial(linkage: Linkage, supporters: int, share: float) -> tuple[int, float] | None:
-    """Every linkage but the complete one is a partial linkage; this gives its two parameters."""
+    """The `supporters` and `share` that make a partial linkage equal `linkage`; None for "complete".
+
+    >>> as_partial("knn", 10, 0.05)
+    (10, 0.0)
+    """
     supporters, share = (
         checks.integer("supporters", supporters, 1, 2**62),
         checks.number("share", share, 0, 1),

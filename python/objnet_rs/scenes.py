@@ -1,4 +1,7 @@
-"""Scenes that the project draws itself, with their truth: for the demo, the tests and benchmarks."""
+"""Scenes that the project draws itself, with their truth: for the demo, the tests and benchmarks.
+
+A `size` is a width and a height, W and H. The same arguments always draw the same pixels.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -41,16 +44,19 @@ _SHAPES: dict[Shape, Callable[[Pixels], Any]] = {
 
 @dataclass
 class Copy:
-    """One true copy."""
+    """One true copy. See `Scene` for an example."""
 
     image: int
+    """The index of its picture in `Scene.pictures`."""
     name: int
-    #: (3, 3): takes points of the artwork into the picture.
+    """Equal for the copies of one object."""
     picture_from_design: NDArray[np.float64]
+    """(3, 3): takes points of the artwork into the picture."""
     mirrored: bool
+    """Whether it is the artwork's mirror image."""
 
     def project(self, points: ArrayLike) -> NDArray[np.float64]:
-        """Where (N, 2) points of the artwork lie in the picture."""
+        """The (N, 2) places in the picture of (N, 2) points of the artwork."""
         return np.asarray(
             cv2.perspectiveTransform(np.array([points], np.float64), self.picture_from_design)[0]
         )
@@ -58,12 +64,24 @@ class Copy:
 
 @dataclass
 class Scene:
-    """Pictures onto which copies are pasted, each over the last."""
+    """Pictures onto which copies are pasted, each over the last.
+
+    >>> scene = Scene([table(0, (320, 240))])
+    >>> copy = scene.paste(design(1), name=0, centre=(100, 120), height=120)
+    >>> copy.project([(89.5, 119.5)]).tolist()  # The middle of the artwork.
+    [[100.0, 120.0]]
+    >>> scene.labels[0][120, [100, 300]].tolist()
+    [0, -1]
+    >>> scene.photographed().to_coco()["categories"]
+    [{'id': 1, 'name': 'pack 1'}]
+    """
 
     pictures: list[Pixels]
+    """Each is (H, W, 3) RGB, and is drawn on in place."""
     copies: list[Copy] = field(default_factory=list)
-    #: For each picture, the index in `copies` that each pixel shows, or -1.
+    """In the order in which they were pasted."""
     labels: list[NDArray[np.int32]] = field(init=False)
+    """For each picture, (H, W): the index in `copies` that each pixel shows, or -1."""
 
     def __post_init__(self) -> None:
         self.labels = [np.full(picture.shape[:2], -1, np.int32) for picture in self.pictures]
@@ -82,7 +100,11 @@ class Scene:
         light: ArrayLike = 1,
         blur: float = 0,
     ) -> Copy:
-        """Pastes RGBA `artwork`, `height` pixels tall, turned and tilted by degrees, under RGB `light`."""
+        """Pastes (rows, columns, 4) RGBA `artwork` with its middle at `centre`, and returns the new copy.
+
+        `height` and `blur` are in pixels, and `turn` and `tilt` in degrees. `light` is one gain, or one
+        for each band.
+        """
         copy = Copy(image, name, _pose(artwork, centre, height, turn, tilt, mirrored), mirrored)
         corners = copy.project(np.multiply([[0, 0], [1, 0], [1, 1], [0, 1]], artwork.shape[1::-1]))
         left, top = (corners.min(axis=0) - 3).clip(0).astype(int)
@@ -101,7 +123,7 @@ class Scene:
         return copy
 
     def photographed(self, seed: int = 0) -> "Scene":
-        """This scene with a camera's noise added."""
+        """Adds a camera's noise to the pictures in place, and returns this scene."""
         random = np.random.default_rng(seed)
         for picture in self.pictures:
             picture[...] = (
@@ -110,7 +132,7 @@ class Scene:
         return self
 
     def to_coco(self) -> dict[str, Any]:
-        """The truth, for `objnet_rs.evaluate`."""
+        """The truth as a COCO dictionary, for `objnet_rs.evaluate`. A wholly hidden copy is left out."""
         sizes = [labels.shape[::-1] for labels in self.labels]
         images = [
             {"id": k, "file_name": f"scene-{k}.png", "width": w, "height": h}
@@ -134,7 +156,11 @@ class Scene:
 
 
 def design(seed: int, size: tuple[int, int] = DESIGN_SIZE) -> Pixels:
-    """The RGBA artwork of a made-up pack: bands, shapes and words on a coloured ground."""
+    """The (H, W, 4) RGBA artwork of a made-up pack: blots and words on a coloured ground.
+
+    >>> design(1).shape
+    (240, 180, 4)
+    """
     random, (width, height) = np.random.default_rng([seed, 1]), size
     artwork = np.full((height, width, 3), _paint(random), np.uint8)
     for _ in range(22):
@@ -160,7 +186,11 @@ def design(seed: int, size: tuple[int, int] = DESIGN_SIZE) -> Pixels:
 
 
 def backdrop(seed: int, size: tuple[int, int]) -> Pixels:
-    """Clutter in which nothing repeats: clouds of colour at every scale, and faint blots."""
+    """(H, W, 3) RGB clutter in which nothing repeats: clouds of colour at every scale, and faint blots.
+
+    >>> backdrop(1, (64, 48)).shape
+    (48, 64, 3)
+    """
     random = np.random.default_rng([seed, 2])
     clouds = np.zeros((size[1], size[0], 3), np.float32)
     for cell, contrast in [(400, 32), (120, 20), (40, 12), (14, 8), (5, 4)]:
@@ -183,7 +213,12 @@ def clutter(
     height: float = 170,
     tilt: float = 35,
 ) -> Scene:
-    """Packs turned, tilted and lit at random, with `copies` of each dealt among the pictures."""
+    """A scene of packs turned, tilted and lit at random, with `copies` of each dealt among the pictures.
+
+    >>> scene = clutter(copies=(3, 1), pictures=2, size=(320, 240), height=80)
+    >>> [(copy.image, copy.name) for copy in scene.copies]
+    [(0, 0), (0, 0), (1, 0), (1, 1)]
+    """
     random = np.random.default_rng([seed, 3])
     scene = Scene([backdrop(1000 * seed + image, size) for image in range(pictures)])
     artworks = [design(1000 * seed + name) for name in range(len(copies))]
@@ -208,7 +243,12 @@ def clutter(
 
 
 def plain(shape: Shape, colour: ArrayLike = (235, 235, 230), gloss: float = 0.0) -> Pixels:
-    """The RGBA artwork of an object with no print: domed, and with a highlight as bright as `gloss`."""
+    """The (H, W, 4) RGBA artwork of an object with no print: domed, with a highlight as bright as `gloss`.
+
+    >>> tablet = plain("tablet", colour=(200, 40, 40))
+    >>> tablet.shape, tablet[120, 120].tolist(), int(tablet[0, 0, 3])
+    ((241, 241, 4), [200, 40, 40, 255], 0)
+    """
     inside = _SHAPES[shape](np.zeros((DESIGN_SIZE[1], DESIGN_SIZE[1]), np.uint8))
     x, y, width, height = cv2.boundingRect(inside)
     inside = np.pad(inside[y : y + height, x : x + width], 2)
@@ -220,7 +260,12 @@ def plain(shape: Shape, colour: ArrayLike = (235, 235, 230), gloss: float = 0.0)
 
 
 def micrograph(seed: int, size: tuple[int, int] = (260, 200), colour: ArrayLike = (1, 1, 1)) -> Pixels:
-    """Cells that all look alike, under a camera's noise."""
+    """(H, W, 3) RGB cells that all look alike, under a camera's noise. `colour` is each band's gain.
+
+    >>> green = micrograph(1, colour=(0, 1, 0))
+    >>> green.shape, green.any(axis=(0, 1)).tolist()
+    ((200, 260, 3), [False, True, False])
+    """
     random, cells = np.random.default_rng([seed, 9]), np.zeros(size[::-1], np.float32)
     for x, y, turn in random.uniform(0, (*size, 180), (size[0] * size[1] // 1500, 3)):
         cv2.ellipse(cells, ((x, y), (24, 17), turn), [1], cv2.FILLED)
@@ -230,7 +275,11 @@ def micrograph(seed: int, size: tuple[int, int] = (260, 200), colour: ArrayLike 
 
 
 def table(seed: int, size: tuple[int, int], colour: ArrayLike = (90, 100, 115)) -> Pixels:
-    """A plain surface under uneven light."""
+    """A plain surface under uneven light, as (H, W, 3) RGB.
+
+    >>> table(1, (64, 48)).shape
+    (48, 64, 3)
+    """
     light = np.random.default_rng([seed, 7]).uniform(0.85, 1.1, (3, 3)).astype(np.float32)
     field = cv2.resize(light, size, interpolation=cv2.INTER_CUBIC)[..., None]
     return np.asarray(np.multiply(colour, field).clip(0, 255), np.uint8)
@@ -239,7 +288,14 @@ def table(seed: int, size: tuple[int, int], colour: ArrayLike = (90, 100, 115)) 
 def scatter(
     scene: Scene, artworks: Sequence[tuple[Pixels, float, int]], seed: int = 0, touching: bool = False
 ) -> Scene:
-    """Adds `(artwork, height, count)` at any turn, clear of what is there; or each against an earlier one."""
+    """Pastes each `(artwork, height, count)` into the first picture at any turn, and returns `scene`.
+
+    The copies lie clear of what is there or, if `touching`, each against an earlier one.
+
+    >>> scene = scatter(Scene([table(0, (320, 240))]), [(plain("tablet"), 30, 2), (plain("key"), 50, 1)])
+    >>> sorted(copy.name for copy in scene.copies)
+    [0, 0, 1]
+    """
     random, first_name = np.random.default_rng([seed, 8]), 1 + max((c.name for c in scene.copies), default=-1)
     dealt = [(name, art, height) for name, (art, height, count) in enumerate(artworks) for _ in range(count)]
     for number in random.permutation(len(dealt)):
@@ -251,7 +307,11 @@ def scatter(
 
 
 def mixed(seed: int = 0) -> Scene:
-    """Printed packs among plain tablets and capsules."""
+    """A scene of one (768, 1024, 3) picture: two kinds of printed pack among plain tablets and capsules.
+
+    >>> np.bincount([copy.name for copy in mixed().copies]).tolist()
+    [3, 2, 14, 9]
+    """
     kinds = [(design(1000 * seed), 170, 3), (design(1000 * seed + 1), 150, 2)]
     scene = scatter(Scene([table(seed, (1024, 768))]), kinds, seed)
     loose = [(plain("tablet"), 44, 14), (plain("capsule", (215, 60, 50), gloss=0.7), 66, 9)]
@@ -259,7 +319,11 @@ def mixed(seed: int = 0) -> Scene:
 
 
 def collection(count: int, seed: int = 0, size: tuple[int, int] = (640, 480)) -> Iterator[Scene]:
-    """`count` scenes of one picture, each with three packs; a pack is in about six of them."""
+    """Yields `count` scenes, each of one (H, W, 3) picture with three packs. A pack is in about six of them.
+
+    >>> [sorted(copy.name for copy in scene.copies) for scene in collection(2)]
+    [[0, 1, 2], [0, 1, 2]]
+    """
     random = np.random.default_rng([seed, 6])
     for number in range(count):
         scene, names = (
@@ -275,7 +339,16 @@ def collection(count: int, seed: int = 0, size: tuple[int, int] = (640, 480)) ->
 
 
 def with_defect(seed: int, kind: str) -> tuple[Scene, NDArray[np.float64]]:
-    """Five to eight copies, the first with one of `DEFECTS` over 1% of it; and that defect's points."""
+    """Five to eight copies of a pack, the first with one of `DEFECTS` over 1% of it.
+
+    Returns:
+        The scene, of one (640, 900, 3) picture, and the (N, 2) points of the defect in it.
+
+    >>> scene, points = with_defect(1, "stain")
+    >>> x, y = points.mean(axis=0).astype(int)
+    >>> int(scene.labels[0][y, x])
+    0
+    """
     random, artwork = np.random.default_rng([seed, 5]), design(seed)
     scene, damaged = Scene([backdrop(seed, (900, 640))]), artwork.copy()
     while np.abs(damaged - artwork.astype(int)).sum() < VISIBLE_DEFECT * 0.01 * artwork[..., 0].size:
@@ -303,7 +376,11 @@ def with_defect(seed: int, kind: str) -> tuple[Scene, NDArray[np.float64]]:
 
 
 def texture(kind: Texture, size: tuple[int, int] = (1024, 768)) -> Pixels:
-    """A picture in which nearly everything matches, or nothing does."""
+    """An (H, W, 3) RGB picture in which nearly everything matches, or nothing does.
+
+    >>> texture("bricks", (160, 120)).shape
+    (120, 160, 3)
+    """
     levels = _TEXTURES[kind](size, np.random.default_rng(4))
     picture = np.broadcast_to(np.atleast_3d(levels), (*size[::-1], 3)).clip(0, 255).astype(np.uint8)
     return Scene([picture]).photographed().pictures[0]

@@ -45,7 +45,18 @@ HOTTEST = 4.0
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Record):
-    """The N copies of a network in one frame of H by W pixels."""
+    """The N copies of a network in one frame of H by W pixels, as `Network.compare` returns them.
+
+    >>> from objnet_rs import discover, scenes
+    >>> scene, stain = scenes.with_defect(1, "stain")
+    >>> network = discover(scene.pictures).networks[0]
+    >>> comparison = network.compare()
+    >>> odd = comparison.ranking[0]
+    >>> bool(comparison.scores[odd] > 1), network.instances[odd].contains([stain.mean(axis=0)]).tolist()
+    (True, [True])
+    >>> comparison.draw().shape[1] == comparison.consensus.shape[1] * (1 + len(network.instances))
+    True
+    """
 
     copies: NDArray[np.uint8] = field(repr=False)
     """(N, H, W, 3) RGB, as photographed."""
@@ -66,7 +77,10 @@ class Comparison(Record):
         return np.argsort(-self.scores, kind="stable").tolist()  # type: ignore[no-any-return]
 
     def draw(self) -> NDArray[np.uint8]:
-        """The consensus and then the most different copies, over their maps, numbers and scores, as RGB."""
+        """The consensus and up to seven copies, the most different first, as (rows, columns, 3) RGB.
+
+        Under each copy are its map of differences, its number from 1, and its score.
+        """
         shown = self.ranking[:MAX_DRAWN]
         heat = (
             np.hstack([0 * self.differences[0], *self.differences[shown]])

@@ -34,10 +34,13 @@ class Outcome:
     """What became of one file: a result, or else an error."""
 
     index: int
-    """Its place among the files given, and its path."""
+    """Its place among the files given, from 0."""
     path: str | None
+    """None for an array or a PIL image."""
     found: Discovery | None = None
+    """None if it failed."""
     error: ObjnetError | None = None
+    """Why it failed, if it did."""
     folder: Path | None = None
     """Where its result was saved, if anywhere."""
 
@@ -58,9 +61,13 @@ def discover_each(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Outcome]:
-    """Runs `discover` on each file alone, and yields the outcomes as they finish. A bad file stops nothing.
+    """Runs `discover` on each file alone. A bad file stops nothing.
 
-    With `output`, each result is saved in a folder there, and a later run does not repeat it.
+    With `output`, each result is saved in a folder there, and a later run does not repeat it. The other
+    options are `discover`'s.
+
+    Yields:
+        An `Outcome` for each file, in the order in which they finish.
 
     >>> from objnet_rs import scenes
     >>> photo = scenes.clutter(seed=1, copies=(3,)).pictures[0]

@@ -43,7 +43,7 @@ def cluster_matches(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> NDArray[np.int64]:
-    """The cluster of each of N matches: 0 for the largest, and -1 for an outlier.
+    """Groups any matcher's N matches by object, and marks the outliers.
 
     Args:
         points_a, points_b: (N, 2) points, or OpenCV keypoints.
@@ -60,6 +60,9 @@ def cluster_matches(
         one_to_one: Whether a point may be in only one cluster. Leave it off if objects repeat.
         same_picture: Whether both sides are one picture, so that a match and its reverse are one.
         seed: Unused, as nothing here is random.
+
+    Returns:
+        (N,) the cluster of each match: 0 for the largest, and -1 for an outlier.
 
     >>> grid = np.mgrid[0:200:40, 0:200:40].reshape(2, -1).T
     >>> set(cluster_matches(grid, 1.5 * grid + 30).tolist())

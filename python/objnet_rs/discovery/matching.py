@@ -22,17 +22,31 @@ MAX_LINES = 12
 
 @dataclass(frozen=True, eq=False)
 class Matching(Record):
-    """N matches between two pictures."""
+    """N matches between two pictures, as `match` returns them.
+
+    >>> from objnet_rs import scenes
+    >>> photo = scenes.backdrop(1, (320, 240))
+    >>> matching = match(photo[:, :280], photo[:, 40:])
+    >>> np.median(matching.points_a - matching.points_b, axis=0).round().astype(int).tolist()
+    [40, 0]
+    >>> matching.draw().shape
+    (240, 560, 3)
+    """
 
     pictures: tuple[Picture, Picture]
+    """The first and the second."""
     points_a: NDArray[np.float32] = field(repr=False)
-    """(N, 2) in each picture."""
+    """(N, 2) x and y in the first picture."""
     points_b: NDArray[np.float32] = field(repr=False)
+    """(N, 2) their partners in the second."""
     labels: NDArray[np.int64] = field(repr=False)
     """(N,) the cluster of each match, the surest being 0. An outlier would be -1; none is listed."""
 
     def draw(self) -> Pixels:
-        """The pictures side by side, with a colour for each cluster. It reads the photos again."""
+        """The pictures side by side, with a colour for each cluster, as (rows, columns, 3) RGB.
+
+        It reads the photos again.
+        """
         (a, scale_a), (b, scale_b) = (
             canvas.fitted(each.read(), canvas.MAX_SIDE // 2) for each in self.pictures
         )
@@ -67,6 +81,9 @@ def match(
     """Dense matches between two pictures, with a cluster for each object or surface that they share.
 
     Seeds are clustered by adaptive partial linkage, and then grown. The options are `discover`'s.
+
+    Returns:
+        A `Matching`, with (N, 2) points in each picture and (N,) labels. N is 0 if they share nothing.
 
     >>> from objnet_rs import scenes
     >>> photo = scenes.clutter(seed=1, copies=(3,)).pictures[0]

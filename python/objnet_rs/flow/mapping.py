@@ -34,12 +34,26 @@ MAX_WARP_SIDE = 32_766
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Flow(Record):
-    """A map from the first picture to the second."""
+    """A map from the first picture, of H by W pixels, to the second, as `semantic_flow` returns it.
+
+    >>> from objnet_rs import scenes
+    >>> small = scenes.design(1)[..., :3]
+    >>> large = small.repeat(2, axis=0).repeat(2, axis=1)
+    >>> flow = semantic_flow(small, large, method="uniform", count=100)
+    >>> flow.transfer([(90, 120), (-5, 0)]).round(-1).tolist()
+    [[180.0, 240.0], [nan, nan]]
+    >>> flow.field[120, 90].round(-1).tolist()
+    [90.0, 120.0]
+    >>> flow.confidence.shape, flow.warp(large).shape, flow.draw().shape
+    ((240, 180), (240, 180, 3), (720, 540, 3))
+    """
 
     pictures: tuple[Picture, Picture]
+    """The first and the second."""
     boxes_a: Floats
-    """(N, 4) each box of the first picture and its best match, as x, y, width, height; best first."""
+    """(N, 4) the boxes of the first picture, as x, y, width, height; the best matched first."""
     boxes_b: Floats
+    """(N, 4) the match of each in the second."""
     scores: Floats
     """(N,) appearance times the spatial term."""
     nodes: Floats
@@ -62,7 +76,7 @@ class Flow(Record):
         return self._dense(self.nodes[..., 2:], self.pictures[0].size)[..., 0]
 
     def transfer(self, points: ArrayLike) -> NDArray[np.float64]:
-        """Carries (N, 2) points of the first picture to the second; NaN if they lie outside it."""
+        """The (N, 2) places in the second picture of (N, 2) points of the first; NaN for any outside it."""
         edges = checks.array("points", points, (None, 2), np.float64) + 0.5
         inside = ((edges >= 0) & (edges <= self.pictures[0].size)).all(axis=1, keepdims=True)
         across, down = (self._weights(np.where(inside, edges, 0)[:, axis], axis) for axis in range(2))
@@ -70,7 +84,7 @@ class Flow(Record):
         return np.where(inside, carried, np.nan).astype(np.float64)
 
     def warp(self, image: Source) -> NDArray[Any]:
-        """The second picture, or any array of its size, pulled into the shape of the first."""
+        """The second picture, or any array of its size, pulled into the first: (H, W) or (H, W, bands)."""
         values = image if isinstance(image, np.ndarray) else one_page("image", image).read().pixels
         if values.shape[1::-1] != self.pictures[1].size or values.ndim > 3 or values.dtype.kind not in "biuf":
             raise InputError(f"warp takes a picture of the second one's size, {self.pictures[1].size}")
@@ -79,7 +93,10 @@ class Flow(Record):
         return _pulled(values, self._dense(self.nodes[..., :2], self.pictures[0].size))
 
     def draw(self) -> Pixels:
-        """Both pictures with the best matches, over the flow and the warp. It reads the photos again."""
+        """Both pictures with the best matches, over the flow and the warp, as (rows, columns, 3) RGB.
+
+        It reads the photos again.
+        """
         (a, scale_a), (b, scale_b) = (canvas.fitted(each.read(), PANEL_SIDE) for each in self.pictures)
         places = self._dense(self.nodes[..., :2], a.shape[1::-1])
         warped = _pulled(b, np.asarray((places + 0.5) * scale_b - 0.5, np.float32))
@@ -137,6 +154,9 @@ def semantic_flow(
         strategy: The spatial term: "nam" (none), "phm", "lom" or "alom".
         method, descriptor, count, model: As in `propose`, for a side that is a picture. The
             descriptor is by default that of the other side's `Proposals`, or else "hog".
+
+    Returns:
+        A `Flow`. Its `field` is (H, W, 2), for the height and width of `a`.
 
     >>> from objnet_rs import scenes
     >>> semantic_flow(scenes.design(1), scenes.design(2), method="uniform").field.shape

@@ -31,7 +31,9 @@ class Curve(Record):
 
 
 def pck(predicted: ArrayLike, truth: ArrayLike, alpha: float = 0.1) -> float:
-    """The share of (N, 2) points within `alpha` times the longer side of the true points' box.
+    """The share of (N, 2) `predicted` points that lie near their (N, 2) `truth`, from 0 to 1.
+
+    Near is within `alpha` times the longer side of the true points' box.
 
     >>> pck([(0, 0), (50, 0)], [(0, 0), (100, 0)])
     0.5
@@ -44,7 +46,15 @@ def pck(predicted: ArrayLike, truth: ArrayLike, alpha: float = 0.1) -> float:
 def region_ious(
     boxes_a: ArrayLike, boxes_b: ArrayLike, keypoints_a: ArrayLike, keypoints_b: ArrayLike
 ) -> Doubles:
-    """The IoU of each judged match with its true box, in the order given, as a `Flow` has them.
+    """How well each box's match fits its true place, which a spline through the keypoints gives.
+
+    Args:
+        boxes_a, boxes_b: (N, 4) boxes and their matches as x, y, width, height, as a `Flow` has them.
+        keypoints_a, keypoints_b: (K, 2) points that truly correspond; at least three.
+
+    Returns:
+        (M,) IoUs, in the order given. Only the M boxes that hold a keypoint, and lie at least 75% inside
+        the keypoints' box, are judged.
 
     >>> points, boxes = [(0, 0), (90, 0), (0, 90), (50, 50)], [(40, 40, 20, 20)]
     >>> region_ious(boxes, boxes, points, points).round(2).tolist()
@@ -59,7 +69,10 @@ def region_ious(
 def upper_bound_ious(
     boxes_a: ArrayLike, candidates_b: ArrayLike, keypoints_a: ArrayLike, keypoints_b: ArrayLike
 ) -> Doubles:
-    """As `region_ious` for a perfect matcher that is limited to `candidates_b`; the best first.
+    """As `region_ious`, for a perfect matcher that must choose among (C, 4) `candidates_b`.
+
+    Returns:
+        (M,) the best IoU that each judged box could get, the greatest first.
 
     >>> points, boxes = [(0, 0), (90, 0), (0, 90), (50, 50)], [(40, 40, 20, 20)]
     >>> upper_bound_ious(boxes, [(40, 40, 20, 10)], points, points).round(2).tolist()
@@ -70,7 +83,10 @@ def upper_bound_ious(
 
 
 def pcr(ious: ArrayLike) -> Curve:
-    """The share of regions with 1 - IoU under each threshold from 0 to 1.
+    """The share of (M,) regions with 1 - IoU under each threshold from 0 to 1.
+
+    Returns:
+        A curve with (101,) thresholds `x`, (101,) shares `y`, and the area `auc` under it.
 
     >>> round(pcr([1.0, 0.5]).auc, 1)
     0.7
@@ -80,7 +96,10 @@ def pcr(ious: ArrayLike) -> Curve:
 
 
 def miou_at_k(ious: ArrayLike) -> Curve:
-    """The mean IoU of the first k matches, for k from 1 to 100; of all, if there are fewer.
+    """The mean of the first k of (M,) `ious`, for k from 1 to 100; of all, if there are fewer.
+
+    Returns:
+        A curve with (100,) values of k as `x`, (100,) means `y`, and the area `auc` under it, from 0 to 1.
 
     >>> miou_at_k([1.0, 0.5]).y[:2].tolist()
     [1.0, 0.75]

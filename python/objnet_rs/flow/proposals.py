@@ -29,13 +29,14 @@ MAX_COUNT = 5000
 
 @dataclass(frozen=True, eq=False)
 class Proposals(Record):
-    """N boxes in one picture."""
+    """N boxes in one picture, as `propose` returns them."""
 
     picture: Picture
     descriptor: Descriptor
     boxes: Floats = field(repr=False)
     """(N, 4) as x, y, width, height, in the picture at its full size."""
     features: Features = field(repr=False)
+    """The raw features, by the name of each part of the descriptor."""
 
     @property
     def working_size(self) -> tuple[int, int]:
@@ -44,7 +45,7 @@ class Proposals(Record):
 
     @property
     def working_corners(self) -> Floats:
-        """The boxes at that size, as left, top, right, bottom."""
+        """(N, 4): the boxes at `working_size`, as left, top, right, bottom."""
         return methods.to_corners(self.boxes / _zoom(self.picture))
 
 
@@ -104,6 +105,9 @@ def propose(
         boxes: Your own (N, 4) boxes as x, y, width, height, in place of a method's.
         count: The most boxes that the method gives.
         model: Another model's name or folder, for a deep descriptor.
+
+    Returns:
+        `Proposals`, whose `boxes` are (N, 4) as x, y, width, height.
 
     >>> from objnet_rs import scenes
     >>> propose(scenes.design(1), "uniform", count=50).boxes.shape

@@ -23,33 +23,43 @@ from .sources import Source, Sources, list_sources, samples_of
 
 @dataclass(frozen=True)
 class Picture:
-    """One of the pictures given."""
+    """One of the pictures given, as a result remembers it.
 
-    #: As given; None for an array or a PIL image.
+    >>> from objnet_rs import discover, scenes
+    >>> [picture] = discover(scenes.table(0, (64, 48))).pictures
+    >>> picture.size, picture.read().shape
+    ((64, 48), (48, 64, 3))
+    >>> pixels, file = picture.locate()
+    >>> file, picture.page_to_read().read().picture == picture
+    (None, True)
+    """
+
     path: str | None
-    #: The page within its file, from 0.
+    """As given; None for an array or a PIL image."""
     page: int
-    #: Width and height.
+    """The page within its file, from 0."""
     size: tuple[int, int]
-    #: SHA-256 of its size and RGB bytes.
+    """Width and height."""
     digest: str = field(repr=False)
-    #: Its absolute path, or its pixels if it came from no file.
+    """SHA-256 of its size and RGB bytes."""
     source: str | Pixels | None = field(repr=False, compare=False)
-    #: In a PDF: its number among the pictures of its page, and its x, y, width and height there in points.
+    """Its absolute path, or its (H, W, 3) pixels if it came from no file. Saving does not keep those."""
     part: int = field(default=0, repr=False)
+    """In a PDF, its number among the pictures of its page."""
     place: Place | None = None
+    """In a PDF, its x, y, width and height on the page, in points."""
 
     def read(self) -> Pixels:
         """Its pixels again, as (H, W, 3) RGB; `PictureError` if the file has moved or changed."""
         return self.locate()[0]
 
     def page_to_read(self) -> "Page":
-        """It as an input again."""
+        """The input by which a new run reads the same pixels; `PictureError` as for `read`."""
         pixels, path = self.locate()
         return Page(pixels) if path is None else Page(path, self.page, part=self.part, place=self.place)
 
     def locate(self) -> tuple[Pixels, str | None]:
-        """As `read`, with the file that they came from."""
+        """The (H, W, 3) pixels that `read` gives, and the file that they came from, or None."""
         if isinstance(self.source, np.ndarray):
             return self.source, None
         places = [place for place in (self.source, self.path) if place and os.path.isfile(place)]  # noqa: PTH113

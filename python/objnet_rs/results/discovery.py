@@ -29,11 +29,35 @@ from .network import Network
 class Discovery(Record):
     """Everything found in a list of pictures.
 
+    Pictures, networks and copies are numbered from 0. An edit returns a new result and leaves this one.
+
     >>> from objnet_rs import discover, scenes
     >>> found = discover(scenes.clutter(seed=1, copies=(3,)).pictures)
+    >>> [(number, copy) for number, copy, instance in found.instances_in(0)]
+    [(0, 0), (0, 1), (0, 2)]
+
+    Correcting it:
+
     >>> edited = found.rename(0, "cola").split(0, [2])
-    >>> edited.names, edited.counts().tolist()
-    (['cola', 'set 2'], [[2, 1]])
+    >>> edited.names, edited.counts().tolist(), edited.corrected
+    (['cola', 'set 2'], [[2, 1]], True)
+    >>> edited.merge(0, 1).counts().tolist()
+    [[3]]
+    >>> fewer = found.remove(0, [2])
+    >>> fewer.counts().tolist(), fewer.add(found).counts().tolist()
+    ([[2]], [[3]])
+
+    Showing and writing it:
+
+    >>> found.draw().shape, "cola" in edited.to_html()
+    ((768, 1024, 3), True)
+    >>> [category["name"] for category in edited.to_coco()["categories"]]
+    ['cola', 'set 2']
+    >>> import tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     edited.save(folder)
+    ...     [path.name for path in edited.export("counts", folder)]
+    ['counts.csv']
     """
 
     pictures: tuple[Picture, ...]
@@ -60,7 +84,7 @@ class Discovery(Record):
         return [network.name or f"set {number}" for number, network in enumerate(self.networks, 1)]
 
     def counts(self) -> NDArray[np.intp]:
-        """(pictures, networks): the copies of each set in each picture."""
+        """(pictures, networks): how many copies of each set each picture has."""
         images = ([each.image for each in network.instances] for network in self.networks)
         columns = [np.bincount(own, minlength=len(self.pictures)) for own in images]
         return np.array(columns, np.intp).reshape(-1, len(self.pictures)).T
@@ -139,7 +163,7 @@ class Discovery(Record):
         return sorted(chosen), [k for k in range(count) if k not in chosen]
 
     def to_coco(self) -> dict[str, Any]:
-        """A COCO data set: a category for each network, and an RLE mask for each instance."""
+        """A COCO data set as a dictionary: a category for each name, and an RLE mask for each instance."""
         return coco.to_coco(self)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
@@ -147,23 +171,33 @@ class Discovery(Record):
         saving.save(self, folder)
 
     def export(self, format: Format, folder: str | os.PathLike[str]) -> list[Path]:
-        """Writes the result in another tool's format, and returns the files."""
+        """Writes the result into `folder` in another tool's format, and returns the paths of the files."""
         return exports.export(self, format, folder)
 
     def to_supervision(self, image: int = 0) -> Any:
-        """The instances in one picture as `supervision.Detections`."""
+        """The N instances in one picture as `supervision.Detections`, with (N, 4) boxes and (N, H, W) masks.
+
+        It needs the supervision package.
+
+        >>> from objnet_rs import discover, scenes
+        >>> discover(scenes.clutter(seed=1, copies=(3,)).pictures).to_supervision().mask.shape
+        (3, 768, 1024)
+        """
         return exports.to_supervision(self, image)
 
     def draw(self, image: int = 0) -> NDArray[np.uint8]:
-        """One picture with its sets outlined and linked, as RGB. It reads the photo again."""
+        """One picture with its sets outlined, as (H, W, 3) RGB, shrunk if a side is over 2,400 px.
+
+        It reads the photo again.
+        """
         return drawing.draw(self, checks.integer("image", image, 0, len(self.pictures) - 1))
 
     def to_html(self) -> str:
-        """A self-contained report. It reads the photos again."""
+        """A self-contained report, as the text of an HTML page. It reads the photos again."""
         return to_html(self)
 
     def instances_in(self, image: int) -> list[tuple[int, int, Instance]]:
-        """The instances in one picture, each after the index of its network and its index there."""
+        """For each copy in one picture: its network's index, its own index there, and its `Instance`."""
         return self._by_picture.get(checks.integer("image", image, 0, sys.maxsize), [])
 
     @cached_property

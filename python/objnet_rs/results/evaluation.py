@@ -23,15 +23,18 @@ MIN_IOU = 0.5
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Each figure is from 0 to 1, or NaN where there is nothing to measure."""
+    """What `evaluate` returns. Each figure is from 0 to 1, or NaN where there is nothing to measure."""
 
     precision: float
-    """Over pairs of instances in one network: right if they are two true copies of one object."""
+    """The share of the pairs of instances within a network that are two true copies of one object."""
     recall: float
+    """The share of the pairs of true copies that one network holds."""
     f1: float
+    """The harmonic mean of those two."""
     hit: float
-    """The share of repeated objects' pixels that were found, and of found pixels that are not theirs."""
+    """The share of repeated objects' pixels that were found."""
     background: float
+    """The share of found pixels that lie on no repeated object."""
     iou: float
     """The mean over true copies of the best IoU; 0 for a miss."""
     counts: float
@@ -41,7 +44,11 @@ class Evaluation:
 def evaluate(found: Discovery, truth: Mapping[str, Any] | str | os.PathLike[str]) -> Evaluation:
     """Scores `found` against a COCO file or dictionary, by masks where it has them and else by boxes.
 
-    Pictures are matched by file name, or in order if they came from no file.
+    Pictures are matched by file name, or in order if they came from no file. An instance is a true object
+    if their IoU is at least 0.5.
+
+    Returns:
+        An `Evaluation`: seven figures, each over all the pictures.
 
     >>> from objnet_rs import discover, scenes
     >>> scene = scenes.clutter(seed=1, copies=(3,))

@@ -35,6 +35,9 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
         folder: The folder, or the `result.json` in it.
         images: Where the photos are now, in any order, if they have moved or were arrays.
 
+    Returns:
+        The `Discovery` as it was saved, with its masks, maps and corrections.
+
     Raises:
         ResultError: The result is missing, damaged, or from a newer release.
 
