@@ -13,6 +13,7 @@ from pycocotools import mask as rle
 
 from ..base import checks, documents
 from ..base.errors import InputError
+from ..base.lists import first_indices
 from ..pictures.pages import Picture
 
 #: CVAT and supervision set `iscrowd` on any mask. A true crowd is also this many times the area of the
@@ -37,12 +38,12 @@ def read_truth(truth: Mapping[str, Any] | Path, pictures: Sequence[Picture]) -> 
     with documents.blaming(truth if isinstance(truth, Path) else "the truth", "not a COCO file"):
         document = documents.read(truth) if isinstance(truth, Path) else truth
         entries = [_entry_for(picture, k, document["images"]) for k, picture in enumerate(pictures)]
-        images = {_id(entry["id"]): k for k, entry in reversed(list(enumerate(entries)))}
-        objects = [
-            _object(each, image, pictures[image].size)
-            for each in documents.typed(document["annotations"], list)
-            if (image := images.get(_id(each["image_id"]))) is not None
-        ]
+        images = first_indices(_id(entry["id"]) for entry in entries)
+        objects = []
+        for annotation in documents.typed(document["annotations"], list):
+            image = images.get(_id(annotation["image_id"]))
+            if image is not None:
+                objects.append(_object(annotation, image, pictures[image].size))
     largest: dict[str, float] = {}
     for each in objects:
         if not each.is_marked_crowd:
@@ -68,7 +69,8 @@ def _entry_for(picture: Picture, image: int, entries: list[dict[str, Any]]) -> d
         ours = Path(picture.source if isinstance(picture.source, str) else picture.path).parts[::-1]
         on_page = [each for each in entries if int(each.get("page") or 0) == picture.page]
         shared = [_common(ours, PureWindowsPath(each["file_name"]).parts[::-1]) for each in on_page]
-        best = [each for each, parts in zip(on_page, shared, strict=True) if parts == max(*shared, 1)]
+        most = max([1, *shared])
+        best = [each for each, parts in zip(on_page, shared, strict=True) if parts == most]
     width, height = picture.size
     name = picture.path or f"picture {image + 1}"
     if len(best) != 1:
@@ -79,6 +81,7 @@ def _entry_for(picture: Picture, image: int, entries: list[dict[str, Any]]) -> d
 
 
 def _common(a: tuple[str, ...], b: tuple[str, ...]) -> int:
+    """How many parts the two begin with in common."""
     return sum(1 for _ in takewhile(bool, map(str.__eq__, a, b)))
 
 
@@ -120,7 +123,8 @@ def _unpacked(text: bytes) -> list[int]:
         value |= (code & 0x1F) << shift
         shift += 5
         if not code & 0x20:
-            value -= (1 << shift) * bool(code & 0x10)
+            if code & 0x10:  # The last group carries the sign.
+                value -= 1 << shift
             runs.append(value + (runs[-2] if len(runs) > 2 else 0))
             value = shift = 0
     return runs
