@@ -3,6 +3,7 @@
 A `size` is a width and a height, W and H. The same arguments always draw the same pixels.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from string import ascii_uppercase
@@ -141,12 +142,12 @@ class Scene:
         annotations = []
         for number, copy in enumerate(self.copies):
             mask = self.labels[copy.image] == number
+            if not mask.any():
+                continue
             x, y, width, height = box = cv2.boundingRect(mask.view(np.uint8))
             shape = coco.encode(mask[y : y + height, x : x + width], (x, y), sizes[copy.image])
             entry = {"id": number + 1, "image_id": copy.image + 1, "category_id": copy.name + 1, "iscrowd": 0}
-            annotations += [{**entry, "bbox": list(box), "area": int(mask.sum()), "segmentation": shape}] * (
-                width > 0
-            )
+            annotations.append({**entry, "bbox": list(box), "area": int(mask.sum()), "segmentation": shape})
         names = sorted({copy.name + 1 for copy in self.copies})
         return {
             "images": images,
@@ -227,18 +228,9 @@ def clutter(
         dealt = names[image::pictures].tolist()
         for name, centre in zip(dealt, _spread(len(dealt), size, height, random), strict=True):
             light = random.uniform(0.75, 1.05) * random.uniform(0.95, 1.05, 3)
-            pose = {"turn": random.uniform(-180, 180), "tilt": random.uniform(-tilt, tilt)}
+            turn, lean = random.uniform(-180, 180), random.uniform(-tilt, tilt)
             tall = height * random.uniform(0.85, 1.1)
-            scene.paste(
-                artworks[name],
-                name,
-                centre,
-                tall,
-                image=image,
-                light=light,
-                turn=pose["turn"],
-                tilt=pose["tilt"],
-            )
+            scene.paste(artworks[name], name, centre, tall, image=image, light=light, turn=turn, tilt=lean)
     return scene.photographed(seed)
 
 
@@ -354,12 +346,8 @@ def with_defect(seed: int, kind: str) -> tuple[Scene, NDArray[np.float64]]:
     while np.abs(damaged - artwork.astype(int)).sum() < VISIBLE_DEFECT * 0.01 * artwork[..., 0].size:
         middle, angle = random.uniform(0.1, 0.9, 2) * DESIGN_SIZE, random.uniform(0, 180)
         axes = {"scratch": (120, 3.6), "stain": (27, 19), "missing print": (23, 23)}[kind]
-        where = (
-            cv2.ellipse(
-                np.zeros(artwork.shape[:2], np.uint8), (middle.tolist(), axes, angle), [1], cv2.FILLED
-            )
-            > 0
-        )
+        blank = np.zeros(artwork.shape[:2], np.uint8)
+        where = cv2.ellipse(blank, (middle.tolist(), axes, angle), [1], cv2.FILLED) > 0
         colours, damaged = artwork[where, :3], artwork.copy()
         ground = np.median(artwork[..., :3], axis=(0, 1))
         marks = {
@@ -445,9 +433,10 @@ def _spread(
     count: int, size: tuple[int, int], height: float, random: np.random.Generator
 ) -> NDArray[np.float64]:
     """Places in random cells of a grid, so that copies seldom overlap."""
-    columns = max(int(np.ceil(np.sqrt(count * size[0] / size[1]))), 1)
-    cell = np.divide(size, [columns, max(-(-count // columns), 1)])
-    cells = random.permutation(columns * -(-count // columns))[:count]
+    columns = max(math.ceil(math.sqrt(count * size[0] / size[1])), 1)
+    rows = math.ceil(count / columns)
+    cell = np.divide(size, [columns, max(rows, 1)])
+    cells = random.permutation(columns * rows)[:count]
     room = (cell - 1.3 * height).clip(0)
     return np.asarray(
         (np.column_stack([cells % columns, cells // columns]) + 0.5) * cell
@@ -480,7 +469,9 @@ def _pose(
     artwork: Pixels, centre: ArrayLike, height: float, turn: float, tilt: float, mirrored: bool
 ) -> NDArray[np.float64]:
     rows, columns = artwork.shape[:2]
-    (cos, lean_cos), (sin, lean_sin) = np.cos(np.radians([turn, tilt])), np.sin(np.radians([turn, tilt]))
+    angles = np.radians([turn, tilt])
+    cos, lean_cos = np.cos(angles)
+    sin, lean_sin = np.sin(angles)
     (x, y), scale = np.asarray(centre, np.float64), height / rows
     centred = np.array([[1, 0, (1 - columns) / 2], [0, 1, (1 - rows) / 2], [0, 0, 1]])
     tilted = np.array([[-lean_cos if mirrored else lean_cos, 0, 0], [0, 1, 0], [lean_sin / (4 * rows), 0, 1]])

@@ -1,4 +1,4 @@
-"""Names for the arrays that pass between modules."""
+"""Names for the arrays that pass between modules, and the scaling that all features share."""
 
 from typing import TypeAlias
 
@@ -11,3 +11,8 @@ Doubles: TypeAlias = NDArray[np.float64]
 Pixels: TypeAlias = NDArray[np.uint8]
 #: (H, W).
 Mask: TypeAlias = NDArray[np.bool_]
+
+
+def unit_vectors(vectors: Floats) -> Floats:
+    """Each vector along the last axis at unit length. One of zeros stays so."""
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6), np.float32)

@@ -44,7 +44,10 @@ class Cluster(Executor):
     def wait(self, futures: Collection[Future[Value]]) -> set[Future[Value]]:
         """Those that finish next; `TaskError` if none can."""
         staffed = time.monotonic()
-        while not (done := wait(futures, POLL, FIRST_COMPLETED).done):
+        while True:
+            done = wait(futures, POLL, FIRST_COMPLETED).done
+            if done:
+                break
             if self._has_workers():
                 staffed = time.monotonic()
             elif time.monotonic() - staffed > WORKER_TIMEOUT:
@@ -54,7 +57,8 @@ class Cluster(Executor):
         for future in done:
             if future.cancelled():
                 raise TaskError(_LOST)
-            if isinstance(error := future.exception(), ImportError):
+            error = future.exception()
+            if isinstance(error, ImportError):
                 raise TaskError(
                     f"a worker cannot run the task ({error}); install this objnet_rs on every worker"
                 )

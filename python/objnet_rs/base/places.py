@@ -22,7 +22,7 @@ def relative(file: str, folder: Path) -> str | None:
     """
     start, home = real(folder), real(Path("~").expanduser())
     written, followed = Path(os.path.normpath(file)), real(Path(file).parent) / Path(file).name
-    # A link that lies beside the result moves with it, and its target's name is not ours to tell.
+    # The path as written is tried too: a link beside the result moves with it, and hides its target's name.
     ends = [written, followed] if real(written) == real(file) else [followed]
     if followed.is_relative_to(home) and not start.is_relative_to(home):
         return f"~/{followed.relative_to(home).as_posix()}"

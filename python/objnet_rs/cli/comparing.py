@@ -56,7 +56,7 @@ def _files(found: "Discovery", outcome: "Inspection") -> Iterator[tuple[str, byt
     frames: Counter[int] = Counter()
     for number, _, comparison in outcome.compared:
         frames[number] += 1
-        frame = f"-view{frames[number]}" * (frames[number] > 1)
+        frame = f"-view{frames[number]}" if frames[number] > 1 else ""
         yield f"set{number + 1}{frame}.jpg", canvas.encode(comparison.draw(), ".jpg")
     for image, stem in enumerate(drawing.stems(found.pictures)):
         yield f"{stem}.verdict.jpg", canvas.encode(inspection.draw(found, outcome, image), ".jpg")
@@ -79,10 +79,13 @@ def _rows(found: "Discovery", outcome: "Inspection") -> list[dict[str, Any]]:
         for k in comparison.ranking:
             instance = found.networks[number].instances[copies[k]]
             x, y = comparison.peaks[k].round().astype(int).tolist()
-            row = {"set": names[number], "copy": copies[k] + 1, "file": instance.picture.path, "x": x, "y": y}
             rows.append(
                 {
-                    **row,
+                    "set": names[number],
+                    "copy": copies[k] + 1,
+                    "file": instance.picture.path,
+                    "x": x,
+                    "y": y,
                     "score": round(float(comparison.scores[k]), 2),
                     "verdict": outcome.verdict(instance.image),
                 }

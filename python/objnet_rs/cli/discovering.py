@@ -91,8 +91,6 @@ def discover(
             "region": _areas(region),
             "ignore": _areas(ignore),
             "strictness": strictness,
-        }
-        options |= {
             "mirrored": mirrored,
             "colour": colour,
             "preset": _preset(preset, deep, models),
@@ -147,7 +145,7 @@ def find(
         from ..formats import saving
         from ..results import loading, rerun
 
-        if (catalogue is None) == (not objects):
+        if (objects and catalogue) or not (objects or catalogue):
             raise InputError("give either --object NAME=VIEW or --catalogue RESULT")
         output = output or (DEFAULT_OUTPUT if catalogue is None else Path("counted"))
         if catalogue and places.real(catalogue) in (places.real(output), places.real(output / saving.RESULT)):

@@ -33,7 +33,8 @@ def match(
         from ..discovery import matching
         from ..pictures import canvas
 
-        outputs.check(output, names := ["matches.json", "matches.jpg"], [a, b])
+        names = ["matches.json", "matches.jpg"]
+        outputs.check(output, names, [a, b])
         found = matching.match(
             a,
             b,
@@ -86,7 +87,8 @@ def flow(
         from ..formats import exports
         from ..pictures import canvas
 
-        outputs.check(output, names := ["flow.flo", "flow.jpg"], [a, b])
+        names = ["flow.flo", "flow.jpg"]
+        outputs.check(output, names, [a, b])
         options: dict[str, Any] = {
             "strategy": strategy,
             "method": method,

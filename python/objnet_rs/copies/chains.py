@@ -1,5 +1,6 @@
 """Carrying points between copies that share no frame, along the links that lead from one to the other."""
 
+from collections import deque
 from collections.abc import Sequence
 
 import numpy as np
@@ -38,13 +39,17 @@ def _route(
     """The fewest steps, each along a link or, with none, within one frame."""
     stops = {target, *(end for link in links for end in (link.source, link.target))}
     routes: dict[int, list[tuple[int, int, Link | None]]] = {source: []}
-    for here in (waiting := [source]):
+    waiting = deque([source])
+    while waiting:
+        here = waiting.popleft()
         steps: dict[int, Link | None] = {
             k: None for k in sorted(stops) if instances[k].view == instances[here].view
         }
-        steps |= {
-            link.source + link.target - here: link for link in links if here in (link.source, link.target)
-        }
+        for link in links:
+            if link.source == here:
+                steps[link.target] = link
+            elif link.target == here:
+                steps[link.source] = link
         for there in [k for k in steps if k not in routes]:
             routes[there] = [*routes[here], (here, there, steps[there])]
             waiting.append(there)
@@ -52,7 +57,10 @@ def _route(
 
 
 def _along(link: Link, start: int, points: Doubles) -> Doubles:
-    heads, tails = (link.source_regions, link.target_regions)[:: 1 if start == link.source else -1]
+    """Each point goes by the affine maps of its nearest matches, the nearer weighing more."""
+    heads, tails = link.source_regions, link.target_regions
+    if start != link.source:
+        heads, tails = tails, heads
     carried, known = np.full_like(points, np.nan), np.flatnonzero((abs(points) < 1e9).all(axis=1))
     if not len(known) or not len(heads):
         return carried

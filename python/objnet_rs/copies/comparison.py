@@ -25,7 +25,7 @@ from .rectifying import Frame
 MAX_SIDE = 256
 #: The copies that make the consensus; a median of more is no steadier.
 MAX_VOTERS = 31
-#: Light varies as a quadratic across a copy; it is fitted at every so-manyth pixel.
+#: Light varies as a quadratic across a copy. It is fitted to one pixel in this many.
 LIGHT_STRIDE = 7
 #: An error of this many levels halves a pixel's weight in that fit, so that a defect does not sway it.
 LIGHT_TOLERANCE = 8.0
@@ -82,11 +82,8 @@ class Comparison(Record):
         Under each copy are its map of differences, its number from 1, and its score.
         """
         shown = self.ranking[:MAX_DRAWN]
-        heat = (
-            np.hstack([0 * self.differences[0], *self.differences[shown]])
-            * 255
-            / max(self.scores.max(), HOTTEST)
-        )
+        differences = np.hstack([np.zeros_like(self.differences[0]), *self.differences[shown]])
+        heat = differences * 255 / max(self.scores.max(), HOTTEST)
         maps = cv2.applyColorMap(heat.astype(np.uint8), cv2.COLORMAP_INFERNO)[..., ::-1]
         tiles = np.vstack([np.hstack([self.consensus, *self.copies[shown]]), maps])
         captions = ["consensus", *(f"{copy + 1}: {self.scores[copy]:.1f}" for copy in shown)]
@@ -121,15 +118,14 @@ def compare(instances: Sequence[Instance], good: Sequence[Instance] = ()) -> Com
         [_difference(*each, consensus) for each in zip(copies, inner, compared, spacings, strict=True)]
     )
     differences = raw / (NOISE_LEVELS + np.median(raw[voters], axis=0))
-    differences = differences[: len(instances)] / np.float32(_spread(differences[voters].max(axis=(1, 2))))
-    copies, masks, flat = (
-        copies[: len(instances)],
-        masks[: len(instances)],
-        differences.reshape(len(instances), -1),
-    )
+    count = len(instances)
+    differences = differences[:count] / np.float32(_spread(differences[voters].max(axis=(1, 2))))
+    flat = differences.reshape(count, -1)
     peaks = [frame.places(each).reshape(-1, 2)[k] for each, k in zip(instances, flat.argmax(1), strict=True)]
     levels = consensus.clip(0, 255).astype(np.uint8)
-    return Comparison(copies, masks, levels, differences, flat.max(axis=1), np.array(peaks, np.float32))
+    return Comparison(
+        copies[:count], masks[:count], levels, differences, flat.max(axis=1), np.array(peaks, np.float32)
+    )
 
 
 def _spread(scores: Floats) -> float:

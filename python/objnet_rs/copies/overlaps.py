@@ -1,5 +1,6 @@
 """Telling when two copies are one object, and bringing a copy into another set's frame."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -53,7 +54,7 @@ def packed(plane: NDArray[Any]) -> Floats:
 
 def reframed(instance: Instance, twin: Instance, anchor: Instance) -> Instance | None:
     """`instance` in the frame of `anchor`, given that `twin`, of its own frame, is that same object."""
-    points = anchor.pixels()[:: -(-anchor.area // ANCHORS)]
+    points = anchor.pixels()[:: math.ceil(anchor.area / ANCHORS)]
     ends = anchor.to_frame(points), twin.carry(points, instance)
     plane = cv2.findHomography(*ends)[0] if len(points) >= 4 and np.isfinite(ends).all() else None
     if plane is None:

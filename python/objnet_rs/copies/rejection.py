@@ -27,7 +27,7 @@ class Rejection:
     score: float
     """What it would have scored as a set."""
     reason: Reason
-    """Why it is none; `explanation` puts that in words."""
+    """Why it lost: "chance", "group", "overlap" or "surface". `explanation` puts that in words."""
 
     @property
     def explanation(self) -> str:

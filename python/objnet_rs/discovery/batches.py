@@ -110,7 +110,7 @@ def _outcomes(
     with running(*settings) as runner:
         if output:  # Exports of the whole batch would go stale.
             outputs.remove(output, lambda entry: entry.job in get_args(Format))
-        cache = Cache(output and output / ".cache", parameters, runner.seed)
+        cache = Cache(None if output is None else output / ".cache", parameters, runner.seed)
         task = partial(_alone, Engine(parameters, runner.seed, runner.workers), cache)
         for index, result in runner.completed("discover", task, jobs, len(jobs), lambda error: error):
             job = jobs[index]
@@ -129,10 +129,11 @@ def _alone(engine: Engine, cache: Cache, job: _Job) -> Discovery | ObjnetError:
             return _discovered(engine, job.file)
         key = ("each", job.folder.name, job.file.fingerprint())
         with suppress(ResultError):
-            if (entry := cache.get(*key)) and entry[0] == saving.fingerprint(
-                saved := loading.load(job.folder)
-            ):
-                return saved
+            entry = cache.get(*key)
+            if entry:
+                saved = loading.load(job.folder)
+                if saving.fingerprint(saved) == entry[0]:
+                    return saved
         found = rerun.save_over(_discovered(engine, job.file), job.folder)
         cache.put((saving.fingerprint(found), {}), *key)
     except (InputError, OutputError) as error:

@@ -77,23 +77,17 @@ def cluster_matches(
     if len(a) != len(b):
         raise InputError(f"there must be as many points on each side, not {len(a)} and {len(b)}")
     limit = checks.number("threshold", threshold, 0, 10) * _diagonal(a, b, size)
-    unlike = checks.array(
-        "dissimilarities",
-        np.zeros(len(a)) if dissimilarities is None else dissimilarities,
-        (None,),
-        np.float32,
-    )
-    weight = (
-        checks.number("photometric_weight", photometric_weight, 0, 1000)
-        * limit
-        / (float(unlike.max(initial=0)) or 1)
-    )
-    flags = checks.flag("one_to_one", one_to_one), checks.flag("same_picture", same_picture)
+    if dissimilarities is None:
+        dissimilarities = np.zeros(len(a))
+    unlike = checks.array("dissimilarities", dissimilarities, (None,), np.float32)
+    worst = float(unlike.max(initial=0)) or 1
+    weight = checks.number("photometric_weight", photometric_weight, 0, 1000) * limit / worst
     options = (
         as_partial(linkage, supporters, share),
         limit,
         checks.integer("min_size", min_size, 1, 2**31),
-        *flags,
+        checks.flag("one_to_one", one_to_one),
+        checks.flag("same_picture", same_picture),
     )
     with (
         running(seed, threads, progress) as runner,
@@ -137,9 +131,7 @@ def _diagonal(a: NDArray[np.float32], b: NDArray[np.float32], size: tuple[float,
     if size is not None:
         sides = checks.array("size", size, (2,), np.float64)
         return math.hypot(*(checks.number("size", side, 1, 1e6) for side in sides))
+    if not len(a):
+        return 1.0
     centres = [ends if ends.ndim == 2 else ends[:, :, 2] for ends in (a, b)]
-    return (
-        float(np.mean([np.hypot(*np.ptp(each.astype(np.float64), axis=0)) for each in centres]))
-        if len(a)
-        else 1.0
-    )
+    return float(np.mean([np.hypot(*np.ptp(each.astype(np.float64), axis=0)) for each in centres]))

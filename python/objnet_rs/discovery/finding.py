@@ -12,6 +12,7 @@ from .. import _core
 from ..base import checks
 from ..base.cache import Cache
 from ..base.errors import InputError
+from ..base.lists import first_indices
 from ..base.runner import Progress, Runner, running
 from ..copies import overlaps, samples
 from ..copies.instance import Instance
@@ -95,9 +96,9 @@ def find(
         searched = runner.map("find", partial(_search, engine, objects, listed, known), pages)
         repeats = _discovered(pages, engine, runner).networks if isinstance(models, Discovery) else ()
     pictures = [picture for picture, *_ in searched]
-    first_with = {key: image for image, (_, key, _) in reversed(list(enumerate(searched)))}
+    distinct = first_indices(key for _, key, _ in searched).values()
     found: list[list[Instance]] = [[] for _ in names]
-    for image in sorted(first_with.values()):
+    for image in distinct:  # A scene that was given twice counts once.
         for view, copy in searched[image][2]:
             number = view - objects.index(objects[view])
             found[objects[view]].append(replace(to_instance(copy, image, pictures[image]), view=number))
@@ -115,7 +116,7 @@ def _catalogue(found: Discovery) -> dict[str, list[View]]:
     views: dict[str, list[View]] = {}
     for name, network, new in zip(found.names, found.networks, made, strict=True):
         if not network.samples and not new:
-            network.instances[0].picture.read()  # It says what became of the photo.
+            network.instances[0].picture.read()  # This raises, saying whether the photo moved or changed.
         views.setdefault(name, []).extend(View(*samples.opened(each)) for each in network.samples or new)
     return views
 
@@ -125,9 +126,8 @@ def _discovered(pages: Sequence[Page], engine: Engine, runner: Runner) -> Discov
     switches = {
         name: getattr(engine.parameters, name) for name in ("colour", "deep", "mask_model", "feature_model")
     }
-    return Pipeline(
-        replace(engine, parameters=replace(PRESETS["default"], **switches)), runner, Cache(None)
-    ).run(pages)
+    discovering = replace(engine, parameters=replace(PRESETS["default"], **switches))
+    return Pipeline(discovering, runner, Cache(None)).run(pages)
 
 
 def _unknown(repeats: Sequence[Network], known: Sequence[Network]) -> list[Network]:
@@ -223,15 +223,16 @@ def _search(
 
 def _example(view: Prepared, number: int, scene: Prepared) -> _Example:
     is_transparent = view.page.region is None and view.key != view.picture.digest
+    features = None
+    if view.segments and len(view.segments.features):
+        features = view.segments.features[0].tolist()
     return _Example(
         object=number,
         is_cut_out=is_transparent or not isinstance(view.page.region, tuple | None),
         has_ground=not is_transparent,
         is_in_scene=view.page.region is not None and view.picture.digest == scene.picture.digest,
         is_plain=len(view.regions) < MAX_PLAIN_FEATURES,
-        features=view.segments.features[0].tolist()
-        if view.segments and len(view.segments.features)
-        else None,
+        features=features,
     )
 
 

@@ -51,7 +51,7 @@ class Inspection(NamedTuple):
     compared: list[Compared]
 
     def verdict(self, image: int) -> str:
-        """ "pass" or "fail"."""
+        """Either "pass" or "fail"."""
         return "fail" if self.faults[image] else "pass"
 
 
@@ -66,7 +66,8 @@ def inspect(found: Discovery, expect: int | None = None, good: Source | None = N
             copies = [k for k, each in enumerate(network.instances) if each.view == view]
             own = [network.instances[k] for k in copies]
             sample = [] if good is None else _copies_in(good, own)
-            compared.append(Compared(number, copies, comparison := compare(own, sample)))
+            comparison = compare(own, sample)
+            compared.append(Compared(number, copies, comparison))
             for each, score in zip(own, comparison.scores.tolist(), strict=True):
                 if score > 1 and (sample or len(own) >= MIN_COPIES):
                     faults[each.image].append(Fault("differs", name, each.box, f"{score:.1f}"))
@@ -79,36 +80,36 @@ def _copies_in(good: Source, own: Sequence[Instance]) -> list[Instance]:
     """The copies in a good photo, in the frame of `own`."""
     anchor = max(own, key=lambda each: each.area)
     sought = find({"it": View(anchor.picture, anchor.mask)}, good)
-    # Their frame is the anchor's picture.
+    # `find` maps each copy from the example's picture, so in their frame the anchor's map is the identity.
     twin = replace(anchor, warp=overlaps.packed(np.eye(3)), view=0)
     found = [each for network in sought.networks for each in network.instances]
     return list(filter(None, (overlaps.reframed(each, twin, anchor) for each in found)))
 
 
 def _against_count(found: Discovery, expect: int | None) -> Iterator[tuple[int, Fault]]:
-    for image, row in enumerate(found.counts() if expect is not None else ()):
-        if (count := row.max(initial=0)) != expect:
-            yield (
-                image,
-                Fault("count", found.names[row.argmax()] if count else "", None, f"{count}, not {expect}"),
-            )
+    if expect is None:
+        return
+    for image, row in enumerate(found.counts()):
+        count = row.max(initial=0)
+        if count != expect:
+            name = found.names[row.argmax()] if count else ""
+            yield image, Fault("count", name, None, f"{count}, not {expect}")
 
 
 def _against_sample(found: Discovery, good: Source | None) -> Iterator[tuple[int, Fault]]:
     """Each set of the good photo is sought, so one that is missing altogether is a fault too."""
-    if good is None or not (sample := discover(good)).networks:
+    if good is None:
+        return
+    sample = discover(good)
+    if not sample.networks:
         return
     sought = find(sample, found.pictures)
     counts = dict(zip(sought.names, sought.counts().T.tolist(), strict=True))
     for name, network in zip(sample.names, sample.networks, strict=True):
+        expected = len(network.instances)
         for image, count in enumerate(counts.get(name, [0] * len(found.pictures))):
-            if count != len(network.instances):
-                yield (
-                    image,
-                    Fault(
-                        "count", f"{name} of the good photo", None, f"{count}, not {len(network.instances)}"
-                    ),
-                )
+            if count != expected:
+                yield image, Fault("count", f"{name} of the good photo", None, f"{count}, not {expected}")
 
 
 def draw(found: Discovery, inspection: Inspection, image: int) -> Pixels:
@@ -122,9 +123,8 @@ def draw(found: Discovery, inspection: Inspection, image: int) -> Pixels:
             cv2.rectangle(sheet, (x, y, width, height), FAULT_COLOUR, 2 * weight)
             cv2.putText(sheet, fault.kind, (x, y - 3 * weight), font, size, FAULT_COLOUR, weight, cv2.LINE_AA)
     kinds = Counter(each.kind for each in faults if each.box)
-    words = [f"{count} {kind}" for kind, count in kinds.items()] + [
-        f"count {each.note}" for each in faults if not each.box
-    ]
+    words = [f"{count} {kind}" for kind, count in kinds.items()]
+    words += [f"count {each.note}" for each in faults if not each.box]
     banner = np.full((round(50 * size), sheet.shape[1], 3), FAULT_COLOUR if faults else PASS_COLOUR, np.uint8)
     text = "  ".join([inspection.verdict(image).upper(), *words])
     cv2.putText(banner, text, (8, round(36 * size)), font, 1.1 * size, (255, 255, 255), weight, cv2.LINE_AA)

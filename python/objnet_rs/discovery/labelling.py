@@ -61,12 +61,14 @@ def label(found: Discovery, documents: Sequence[Document]) -> Labelled:
     shapes: list[list[Shape]] = [[] for _ in found.pictures]
     hosted: list[tuple[Shape, tuple[int, int]]] = []
     for image, each in drawn:
-        if host := _host(found, image, each):
+        host = _host(found, image, each)
+        if host is not None:
             hosted.append((each, host))
         else:
             shapes[image].append(each)
     strays = [each for own in shapes for each in own]
-    first = 1 + max((group for each in strays if isinstance(group := each.get("group_id"), int)), default=0)
+    taken = [each.get("group_id") for each in strays]
+    first = 1 + max((group for group in taken if isinstance(group, int)), default=0)
     groups = {
         each: first + k
         for image in range(len(shapes))
@@ -102,12 +104,14 @@ def _with_its_object(found: Discovery, image: int, each: Shape) -> Discovery:
     """`found`, in which the object that a shape marks has the shape's name."""
     if not each["label"].strip():
         return found
-    if host := _host(found, image, each):
-        network = found.networks[host[0]]
-        is_named = _is_round(each, network.instances[host[1]]) or (
+    host = _host(found, image, each)
+    if host is not None:
+        number, copy = host
+        network = found.networks[number]
+        names_it = _marks_whole(each, network.instances[copy]) or (
             each["shape_type"] == "point" and not network.name
         )
-        return found.rename(host[0], each["label"]) if is_named and network.name != each["label"] else found
+        return found.rename(number, each["label"]) if names_it and network.name != each["label"] else found
     if each["shape_type"] not in _AREAS:
         return found
     try:
@@ -127,7 +131,7 @@ def _box(each: Shape) -> Box:
     return x, y, width, height
 
 
-def _is_round(each: Shape, instance: Instance) -> bool:
+def _marks_whole(each: Shape, instance: Instance) -> bool:
     """Whether a shape marks the whole copy, and not a part of it."""
     (x, y, width, height), (left, top, columns, rows) = _box(each), instance.box
     holds_it = (
@@ -150,13 +154,12 @@ def _on_every_copy(
         instances = found.networks[number].instances
         spreads = first_host.setdefault((number, each["label"]), source) == source
         for copy, target in enumerate(instances):
-            is_wanted = spreads and ((number, copy), each["label"]) not in drawn
-            if (
-                carried := each
-                if copy == source
-                else is_wanted and _carried(each, found.networks[number], source, copy)
-            ):
-                yield target, carried
+            if copy == source:
+                yield target, each
+            elif spreads and ((number, copy), each["label"]) not in drawn:
+                carried = _carried(each, found.networks[number], source, copy)
+                if carried is not None:
+                    yield target, carried
 
 
 def _picture_of(found: Discovery, document: dict[str, Any]) -> int:
@@ -190,10 +193,10 @@ def _look_alike(a: Pixels, b: Pixels) -> bool:
 
 
 def _host(found: Discovery, image: int, each: Shape) -> tuple[int, int] | None:
-    """The network and copy that a shape is round, or else that holds most of it."""
+    """The network and copy that a shape marks whole, or else that holds most of it."""
     members, outline = found.instances_in(image), labelme.outline(each)
     fits = overlaps.ious([_box(each)], [instance.box for *_, instance in members])[0]
-    if members and _is_round(each, members[fits.argmax()][2]):
+    if members and _marks_whole(each, members[fits.argmax()][2]):
         return members[int(fits.argmax())][:2]
     shares = [(transfer.overlap(instance, outline), number, copy) for number, copy, instance in members]
     return max(shares)[1:] if shares and max(shares)[0] >= MIN_OVERLAP else None
@@ -204,7 +207,7 @@ def _carried(each: Shape, network: Network, source: int, target: int) -> Shape |
     kind, size = each["shape_type"], np.array(network.instances[target].picture.size)
     if (
         kind == "rectangle"
-        and _is_round(each, network.instances[source])
+        and _marks_whole(each, network.instances[source])
         and network.instances[source].basis != "user"
     ):
         x, y, width, height = network.instances[target].box

@@ -1,5 +1,6 @@
 """`match`: the objects that two photos share."""
 
+import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -51,15 +52,13 @@ class Matching(Record):
             canvas.fitted(each.read(), canvas.MAX_SIDE // 2) for each in self.pictures
         )
         sheet = canvas.side_by_side([a, b])
-        ends = (
-            np.stack([self.points_a * scale_a, self.points_b * scale_b + (a.shape[1], 0)], axis=1)
-            .round()
-            .astype(np.int32)
-        )
+        places = [self.points_a * scale_a, self.points_b * scale_b + (a.shape[1], 0)]
+        ends = np.stack(places, axis=1).round().astype(np.int32)
         for label in np.unique(self.labels).tolist():
             own, colour = ends[self.labels == label], canvas.colour(label)
             cv2.polylines(sheet, list(own.reshape(-1, 1, 2)), True, colour, 3)
-            cv2.polylines(sheet, list(own[:: -(-len(own) // MAX_LINES)]), False, colour, 1, cv2.LINE_AA)
+            lines = own[:: math.ceil(len(own) / MAX_LINES)]
+            cv2.polylines(sheet, list(lines), False, colour, 1, cv2.LINE_AA)
         return sheet
 
     def __repr__(self) -> str:

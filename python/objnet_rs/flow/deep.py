@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..base import pretrained
-from ..base.arrays import Floats, Pixels
+from ..base.arrays import Floats, Pixels, unit_vectors
 from ..base.errors import InputError
 from ..base.opencv import cv2
 
@@ -40,4 +40,4 @@ def feature_map(pixels: Pixels, descriptor: str, model: str | None) -> Floats:
         features = output.hidden_states[RESNET_STAGE][0].permute(1, 2, 0).cpu().numpy()
     else:
         features = output.last_hidden_state[0, -cells.prod() :].cpu().numpy().reshape(*cells[::-1], -1)
-    return np.asarray(features / np.linalg.norm(features, axis=2, keepdims=True).clip(1e-6), np.float32)
+    return unit_vectors(features)

@@ -33,11 +33,9 @@ def describe(descriptor: Descriptor, pixels: Pixels, corners: Floats, model: str
             return deep.feature_map(pixels, kind, model)
         if kind == "spm":
             return histograms.dense_sift(pixels)
-        return (
-            hog.describe(pixels, corners)
-            if kind == "hog"
-            else histograms.local_binary_patterns(pixels, corners)
-        )
+        if kind == "hog":
+            return hog.describe(pixels, corners)
+        return histograms.local_binary_patterns(pixels, corners)
 
     return {kind: raw(kind) for kind in FUSIONS.get(descriptor, (descriptor,))}
 

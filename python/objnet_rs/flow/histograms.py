@@ -1,5 +1,7 @@
 """The two histogram descriptors: local binary patterns, and a spatial pyramid of SIFT words."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -36,7 +38,7 @@ def dense_sift(pixels: Pixels) -> Floats:
 def spatial_pyramids(sifts: list[Floats], corners: list[Floats]) -> list[Floats]:
     """For each picture, (N, 10 * words): the whole box's histogram and its cells', summing to 1."""
     rows = np.concatenate([each.reshape(-1, 128) for each in sifts])
-    words = rows[:: -(-len(rows) // WORDS)]
+    words = rows[:: math.ceil(len(rows) / WORDS)]
     for _ in range(ROUNDS):
         sums = np.zeros_like(words)
         np.add.at(sums, (rows @ words.T).argmax(axis=1), rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..base.arrays import Floats, Pixels
+from ..base.arrays import Floats, Pixels, unit_vectors
 from ..base.opencv import cv2
 from .superpixels import gradient
 
@@ -77,8 +77,7 @@ def whitened(a: Floats, b: Floats) -> tuple[Floats, Floats]:
 
 def unit_rows(features: Floats) -> Floats:
     """Each box's features as one row of unit length, or of zeros."""
-    rows = features.reshape(len(features), -1)
-    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6), np.float32)
+    return unit_vectors(features.reshape(len(features), -1))
 
 
 def _votes(pixels: Pixels, blur: float) -> Floats:

@@ -100,9 +100,9 @@ class Flow(Record):
         (a, scale_a), (b, scale_b) = (canvas.fitted(each.read(), PANEL_SIDE) for each in self.pictures)
         places = self._dense(self.nodes[..., :2], a.shape[1::-1])
         warped = _pulled(b, np.asarray((places + 0.5) * scale_b - 0.5, np.float32))
-        moves = (
-            places / self.pictures[1].size - np.indices(a.shape[:2])[::-1].transpose(1, 2, 0) / a.shape[1::-1]
-        ) @ [1, 1j]
+        origins = np.indices(a.shape[:2])[::-1].transpose(1, 2, 0)
+        # As complex numbers, in shares of each picture: the angle gives the hue, the length the saturation.
+        moves = (places / self.pictures[1].size - origins / a.shape[1::-1]) @ [1, 1j]
         wheel = [
             np.angle(moves, deg=True) % 360,
             abs(moves) / (abs(moves).max() or 1),
@@ -165,9 +165,9 @@ def semantic_flow(
     checks.choice("strategy", strategy, get_args(Strategy))
     if descriptor is not None:
         checks.choice("descriptor", descriptor, get_args(Descriptor))
-    kinds = {each.descriptor for each in (a, b) if isinstance(each, Proposals)} | (
-        {descriptor} if descriptor else set()
-    )
+    kinds = {each.descriptor for each in (a, b) if isinstance(each, Proposals)}
+    if descriptor is not None:
+        kinds.add(descriptor)
     if len(kinds) > 1:
         raise InputError(f"both sides need one descriptor, not {' and '.join(sorted(kinds))}")
     proposer = Proposer(method, kinds.pop() if kinds else "hog", count, model)

@@ -115,9 +115,8 @@ def thin_plate(sources: Doubles, targets: Doubles, points: Doubles) -> Doubles:
 
     def basis(places: Doubles) -> Doubles:
         squared = (((places[:, None] - sources) / unit) ** 2).sum(axis=2)
-        return np.hstack(
-            [squared * np.log(squared + (squared == 0)), np.ones((len(places), 1)), (places - origin) / unit]
-        )
+        radial = squared * np.log(np.where(squared == 0, 1, squared))
+        return np.hstack([radial, np.ones((len(places), 1)), (places - origin) / unit])
 
     top = basis(sources)
     system = np.vstack([top, np.pad(top[:, -3:].T, [(0, 0), (0, 3)])])

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from ..base import checks
 from ..base.arrays import Floats
 from ..base.errors import InputError
-from ..base.opencv import cv2
 from ..base.records import Record
 from ..base.runner import Progress, running
+from ..pictures import canvas
 from ..pictures.pages import Page, Picture, one_page
 from ..pictures.sources import Source
 from . import boxes as methods
@@ -71,9 +71,8 @@ class Proposer:
     def run(self, page: Page, seed: int, given: Floats | None = None) -> Proposals:
         """Finds boxes, unless they are `given`, and describes them."""
         loaded = page.read()
-        size, zoom = _working_size(loaded.picture), _zoom(loaded.picture)
-        blend = cv2.INTER_AREA if zoom[0] > 1 else cv2.INTER_CUBIC
-        pixels = np.asarray(cv2.resize(loaded.pixels, size, interpolation=blend), np.uint8)
+        pixels = canvas.resized(loaded.pixels, _working_size(loaded.picture))
+        zoom = _zoom(loaded.picture)
         if given is None:
             corners = methods.generate(self.method, pixels, self.count, seed)
             given = np.hstack([corners[:, :2], corners[:, 2:] - corners[:, :2]]) * zoom

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base import outputs
 from ..base.arrays import Doubles
+from ..base.lists import first_indices
 from ..base.opencv import cv2
 from ..copies import outlines
 from ..copies.instance import Instance
@@ -22,7 +23,9 @@ VALIDATION_SHARE = 0.2
 
 def coco_set(found: Readable, _: Path) -> outputs.Files:
     """`coco.json` has every picture, and `train.json` and `val.json` each a side of the split."""
-    document, sides, names = coco.to_coco(found), _split(found), []
+    document = coco.to_coco(found)
+    sides = _split(found)
+    names = []
     for name, content in _pictures(found, sides):
         names.append(name)
         yield name, content
@@ -37,30 +40,24 @@ def coco_set(found: Readable, _: Path) -> outputs.Files:
         yield f"{side}.json", json.dumps({**document, "images": images, "annotations": annotations}).encode()
 
 
-def yolo_set(shape: Callable[[Instance], Doubles], found: Readable, _: Path) -> outputs.Files:
+def yolo_set(shape: Callable[[Instance], Doubles], found: Readable, _folder: Path) -> outputs.Files:
     """In Ultralytics' layout. `shape` gives a copy's (N, 2) numbers, in pixels from the picture's corner."""
     import yaml
 
     (names, numbers), sides = coco.classes(found), _split(found)
     yield from _pictures(found, sides)
     for image, stem in enumerate(drawing.stems(found.pictures)):
-        lines = [
-            " ".join(
-                [
-                    str(numbers[number]),
-                    *map("{:.6f}".format, (shape(each) / each.picture.size).clip(0, 1).flat),
-                ]
-            )
-            + "\n"
-            for number, _, each in found.instances_in(image)
-        ]
+        lines = []
+        for number, _, instance in found.instances_in(image):
+            shares = (shape(instance) / instance.picture.size).clip(0, 1)
+            lines.append(f"{numbers[number]} {' '.join(f'{share:.6f}' for share in shares.flat)}\n")
         yield f"labels/{sides[image]}/{stem}.txt", "".join(lines).encode()
     folders = {"train": "images/train", "val": "images/val" if "val" in sides else "images/train"}
     yield "data.yaml", yaml.safe_dump({**folders, "nc": len(names), "names": names}, sort_keys=False).encode()
 
 
 def centre_and_size(instance: Instance) -> Doubles:
-    """Of its box."""
+    """The centre of its box, then its width and height."""
     x, y, width, height = instance.box
     return np.array([[x + width / 2, y + height / 2], [width, height]])
 
@@ -78,20 +75,23 @@ def turned_box(instance: Instance) -> Doubles:
 def _split(found: Readable) -> list[str]:
     """Each picture's side. Pictures of one scene, and the pages of one file, stay together."""
     groups = [{k} for k in range(len(found.pictures))]
-    first_pages: dict[object, int] = {}
-    pages = [(k, first_pages.setdefault(each.path or k, k)) for k, each in enumerate(found.pictures)]
-    twins = [(k, first_pages.setdefault(each.digest, k)) for k, each in enumerate(found.pictures)]
+    first_pages = first_indices(each.path for each in found.pictures)
+    first_twins = first_indices(each.digest for each in found.pictures)
+    pages = [(first_pages[each.path], k) for k, each in enumerate(found.pictures) if each.path]
+    twins = [(first_twins[each.digest], k) for k, each in enumerate(found.pictures)]
     for a, b in [*found.scenes, *pages, *twins]:
         if groups[a] is not groups[b]:
             groups[a] |= groups[b]
             for member in list(groups[b]):
                 groups[member] = groups[a]
-    keys = {
-        id(group): min(found.pictures[k].digest for k in group)
-        for group in {id(g): g for g in groups}.values()
-    }
-    held_out = set(sorted(keys.values())[: math.ceil(VALIDATION_SHARE * len(keys)) if len(keys) > 1 else 0])
-    return ["val" if keys[id(group)] in held_out else "train" for group in groups]
+    # A group is known by its least digest, so that the order of the pictures does not change the split.
+    keys: dict[int, str] = {}
+    for k, group in enumerate(groups):
+        if k not in keys:
+            keys |= dict.fromkeys(group, min(found.pictures[member].digest for member in group))
+    ranked = sorted(set(keys.values()))
+    held_out = set(ranked[: math.ceil(VALIDATION_SHARE * len(ranked))]) if len(ranked) > 1 else set()
+    return ["val" if keys[k] in held_out else "train" for k in range(len(groups))]
 
 
 def _pictures(found: Readable, sides: Sequence[str]) -> outputs.Files:

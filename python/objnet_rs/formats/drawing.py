@@ -34,13 +34,14 @@ def draw(found: Readable, image: int, pixels: Pixels | None = None, side: int = 
     members = found.instances_in(image)
     centres = {(n, copy): _outline(sheet, each, scale, canvas.colour(n), width) for n, copy, each in members}
     lines = [
-        (number, start, end)
+        (number, centres[number, link.source], centres[number, link.target])
         for number in dict.fromkeys(number for number, _ in centres)
         for link in found.networks[number].links
-        if (start := centres.get((number, link.source))) and (end := centres.get((number, link.target)))
+        if (number, link.source) in centres and (number, link.target) in centres
     ]
-    for number, start, end in lines if len(lines) <= MAX_LINES else ():
-        cv2.line(sheet, start, end, canvas.colour(number), max(width // 2, 1), cv2.LINE_AA)
+    if len(lines) <= MAX_LINES:
+        for number, start, end in lines:
+            cv2.line(sheet, start, end, canvas.colour(number), max(width // 2, 1), cv2.LINE_AA)
     for number, copy, instance in members:
         radius = round(min(7 * width, 0.2 * scale * min(instance.box[2:])))
         _badge(sheet, str(number + 1), centres[number, copy], radius, canvas.colour(number))

@@ -66,21 +66,25 @@ def _labelme(found: Readable, folder: Path) -> outputs.Files:
     return labelme.files(found.pictures, shapes, folder)
 
 
-def _labels(found: Readable, _: Path) -> outputs.Files:
+def _labels(found: Readable, _folder: Path) -> outputs.Files:
     for image, stem in enumerate(drawing.stems(found.pictures)):
         labels = np.zeros(found.pictures[image].size[::-1], np.uint16)
-        if len(members := found.instances_in(image)) > np.iinfo(labels.dtype).max:
+        members = found.instances_in(image)
+        if len(members) > np.iinfo(labels.dtype).max:
             raise OutputError(f"a 16-bit PNG cannot number the {len(members)} instances of {stem}")
-        for label, instance in enumerate((member[2] for member in members), 1):
+        for label, (_, _, instance) in enumerate(members, 1):
             x, y, width, height = instance.box
             labels[y : y + height, x : x + width][instance.crop] = label
         yield f"{stem}.labels.png", canvas.encode(labels, ".png")
 
 
-def _cutouts(found: Readable, _: Path) -> outputs.Files:
-    for image in (image for image in range(len(found.pictures)) if found.instances_in(image)):
-        pixels = found.pictures[image].read()
-        for number, copy, instance in found.instances_in(image):
+def _cutouts(found: Readable, _folder: Path) -> outputs.Files:
+    for image, picture in enumerate(found.pictures):
+        members = found.instances_in(image)
+        if not members:
+            continue
+        pixels = picture.read()
+        for number, copy, instance in members:
             x, y, width, height = instance.box
             opaque = np.dstack(
                 [pixels[y : y + height, x : x + width], np.full((height, width), 255, np.uint8)]

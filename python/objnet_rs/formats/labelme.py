@@ -42,11 +42,8 @@ def files(
 ) -> Iterator[tuple[str, bytes]]:
     """A file in `folder` for each picture. One that LabelMe could not open by path is embedded."""
     for image, (picture, stem, own) in enumerate(zip(pictures, drawing.stems(pictures), shapes, strict=True)):
-        pixels, path = picture.locate()
-        way = (
-            places.relative(str(Path(path).absolute()), folder) if path and decoding.is_plain(path) else None
-        )
-        path = None if way is None or way.startswith("~/") else way
+        pixels, file = picture.locate()
+        path = _way_to(file, folder)
         document: dict[str, Any] = {
             "version": VERSION,
             "flags": (flags or {}).get(image, {}),
@@ -57,6 +54,14 @@ def files(
             "imageHeight": picture.size[1],
         }
         yield f"{stem}.json", json.dumps(document, indent=1).encode()
+
+
+def _way_to(file: str | None, folder: Path) -> str | None:
+    """The path by which LabelMe can open `file` from `folder`, if there is one."""
+    if not file or not decoding.is_plain(file):
+        return None
+    way = places.relative(str(Path(file).absolute()), folder)
+    return None if way is None or way.startswith("~/") else way
 
 
 def read(path: Path) -> dict[str, Any]:
@@ -82,6 +87,7 @@ def decoded(text: str) -> Image.Image:
 def _checked(each: Shape) -> Shape:
     documents.typed(each["label"], str)
     kind = documents.typed(each.get("shape_type") or "polygon", str)
+    # These two raise if the shape is malformed.
     if kind == "mask":
         decoded(each["mask"])
     outline(each)
@@ -89,6 +95,7 @@ def _checked(each: Shape) -> Shape:
 
 
 def outline(each: Shape) -> Doubles:
+    """(N, 2) points along a shape, in our coordinates."""
     points, kind = documents.coordinates(each["points"]) - 0.5, each.get("shape_type")
     if not len(points):
         raise ValueError("a shape has no point")

@@ -66,7 +66,9 @@ def save(
         elif is_shown:
             with suppress(PictureError):
                 shown = list(_drawings(found))
-        if before != about and (not found.corrected if archive is None else archive):
+        if archive is None:
+            archive = not found.corrected
+        if archive and before != about:
             _archive(folder, before)
         outputs.write(folder, JOB, chain(shown, result), inputs, about)
         if before not in (about, ""):
@@ -93,7 +95,8 @@ def _archive(folder: Path, about: str) -> None:
 
 def discard(folder: Path) -> None:
     """Removes the result in `folder`, with all that describes it."""
-    if RESULT in (written := manifest.read(folder)):
+    written = manifest.read(folder)
+    if RESULT in written:
         _archive(folder, written[RESULT].about)
         outputs.remove(folder, lambda entry: entry.about == written[RESULT].about and entry.job != ARCHIVE)
 

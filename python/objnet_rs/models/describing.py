@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..base import pretrained
-from ..base.arrays import Floats, Mask, Pixels
+from ..base.arrays import Floats, Mask, Pixels, unit_vectors
 from ..base.opencv import cv2
 from ..pictures import canvas
 from .prompting import Thing
@@ -36,7 +36,7 @@ def describe(pixels: Pixels, things: Sequence[Thing], model: str) -> tuple[Float
         output = network(torch.from_numpy(shown).to(network.device, network.dtype))
         features.append(output.pooler_output.float().cpu().numpy())
         colours.append(np.sqrt(smoothed(np.array([_histogram(*each) for each in cut_outs]))))
-    return _unit_rows(np.concatenate(features)), _unit_rows(np.concatenate(colours))
+    return unit_vectors(np.concatenate(features)), unit_vectors(np.concatenate(colours))
 
 
 def _cut_out(pixels: Pixels, thing: Thing, side: int) -> tuple[Pixels, Mask]:
@@ -46,9 +46,8 @@ def _cut_out(pixels: Pixels, thing: Thing, side: int) -> tuple[Pixels, Mask]:
     crop = cv2.getRectSubPix(pixels, np.ceil(size).astype(int).tolist(), (corner + size / 2 - 0.5).tolist())
     margins = [(rest // 2, rest - rest // 2) for rest in (side - inner)[::-1]]
     mask = cv2.resize(thing.logits.astype(np.float32), inner.tolist()) > 0
-    return np.pad(canvas.resized(np.asarray(crop, np.uint8), inner.tolist()), [*margins, (0, 0)]), np.pad(
-        mask, margins
-    )
+    colours = canvas.resized(np.asarray(crop, np.uint8), inner.tolist())
+    return np.pad(colours, [*margins, (0, 0)]), np.pad(mask, margins)
 
 
 def _histogram(crop: Pixels, mask: Mask) -> Floats:
@@ -65,7 +64,3 @@ def smoothed(histograms: Floats) -> Floats:
         kernel = np.eye(count) + share * (np.eye(count, k=1) + np.eye(count, k=-1))
         bins = np.moveaxis(np.tensordot(kernel, bins, (1, axis)), 0, axis)
     return np.asarray(bins.reshape(len(histograms), -1), np.float32)
-
-
-def _unit_rows(rows: Floats) -> Floats:
-    return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True).clip(1e-6), np.float32)

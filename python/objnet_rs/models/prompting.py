@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import Doubles, Floats, Pixels
+from ..base.arrays import Doubles, Floats, Pixels, unit_vectors
 from ..base.opencv import cv2
 from .segmenter import NODES_PER_CELL, Encoded
 
@@ -77,7 +77,8 @@ def _ask(encoded: Encoded, scale: Scale, places: Floats) -> Iterator[Thing]:
     points = np.dstack(np.meshgrid(*map(np.arange, encoded.cells))) + 0.5
     proposed = ((places + 0.5) / encoded.step / NODES_PER_CELL).clip(0, encoded.cells - 0.5)[::-1]
     x, y = proposed.astype(np.intp).T
-    points[y, x], urges[y, x] = proposed, np.linspace(2, 3, len(proposed))
+    points[y, x] = proposed
+    urges[y, x] = np.linspace(2, 3, len(proposed))  # Above any cosine, so these are asked first.
     for _ in range(scale.waves):
         x, y = _wave(urges, scale.spacing).T
         if not len(x):
@@ -90,14 +91,15 @@ def _ask(encoded: Encoded, scale: Scale, places: Floats) -> Iterator[Thing]:
             urges[row, column] = -np.inf
             _spare(urges, logits[qualities >= COVERING_QUALITY] > 0, corner // NODES_PER_CELL)
             for own, quality in zip(logits, qualities.tolist(), strict=True):
-                if quality >= MIN_QUALITY and (thing := _thing(own, corner, quality, encoded)):
-                    yield thing
+                if quality >= MIN_QUALITY:
+                    thing = _thing(own, corner, quality, encoded)
+                    if thing is not None:
+                        yield thing
 
 
 def _recurrence(features: Floats) -> Floats:
     """(rows, columns): the greatest cosine of each cell with every second one that is not nearby."""
-    centred = features - features.mean(axis=(0, 1))
-    units = centred / np.linalg.norm(centred, axis=2, keepdims=True).clip(1e-6)
+    units = unit_vectors(features - features.mean(axis=(0, 1)))
     rows, columns = (
         abs(np.arange(side)[:, None] - np.arange(0, side, 2)) <= NEARBY for side in features.shape[:2]
     )
@@ -108,7 +110,8 @@ def _recurrence(features: Floats) -> Floats:
 
 def _wave(urges: Floats, spacing: int) -> NDArray[np.intp]:
     """(N, 2): the most urgent cells that lie apart."""
-    left, cells = urges.copy(), list[tuple[int, int]]()
+    left = urges.copy()
+    cells: list[tuple[int, int]] = []
     while len(cells) < WAVE and left.max() > -1:
         y, x = divmod(int(left.argmax()), left.shape[1])
         left[max(y - spacing, 0) : y + spacing + 1, max(x - spacing, 0) : x + spacing + 1] = -np.inf

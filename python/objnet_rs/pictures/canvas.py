@@ -40,11 +40,11 @@ def fitted(pixels: Pixels, side: int) -> tuple[Pixels, float]:
 
 def encode(pixels: NDArray[Any], suffix: str) -> bytes:
     """Grey, RGB or RGBA pixels as a ".jpg" or ".png" file."""
-    order = None if pixels.ndim == 2 else {3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGRA}[pixels.shape[2]]
+    if pixels.ndim == 3:
+        pixels = cv2.cvtColor(pixels, {3: cv2.COLOR_RGB2BGR, 4: cv2.COLOR_RGBA2BGRA}[pixels.shape[2]])
     options = [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY] if suffix == ".jpg" else []
-    return cv2.imencode(suffix, pixels if order is None else cv2.cvtColor(pixels, order), options)[
-        1
-    ].tobytes()
+    _, content = cv2.imencode(suffix, pixels, options)
+    return content.tobytes()
 
 
 def side_by_side(pictures: Sequence[Pixels]) -> Pixels:

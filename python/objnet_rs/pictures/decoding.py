@@ -169,5 +169,10 @@ def _orientation(image: Image.Image) -> object:
 
 def _turned(pixels: NDArray[Any], orientation: object) -> NDArray[Any]:
     """`pixels` under an EXIF orientation. As in a browser, one that is no number from 2 to 8 does nothing."""
-    pixels = pixels.swapaxes(0, 1) if orientation in (5, 6, 7, 8) else pixels
-    return pixels[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+    if orientation in (5, 6, 7, 8):
+        pixels = pixels.swapaxes(0, 1)
+    if orientation in (3, 4, 7, 8):
+        pixels = pixels[::-1]
+    if orientation in (2, 3, 6, 7):
+        pixels = pixels[:, ::-1]
+    return pixels

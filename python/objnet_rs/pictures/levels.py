@@ -50,9 +50,9 @@ def to_rgb(array: NDArray[Any]) -> tuple[Pixels, Mask | None]:
     """(H, W, 3) bytes in C order, and the visible pixels as `split` gives them."""
     colours, visible = split(array)
     pixels = np.ascontiguousarray(np.broadcast_to(_to_bytes(colours), (*colours.shape[:2], 3)))
-    return (
-        pixels if visible is None else np.where(visible[..., None], pixels, np.uint8(BLANK_LEVEL))
-    ), visible
+    if visible is not None:
+        pixels = np.where(visible[..., None], pixels, np.uint8(BLANK_LEVEL))
+    return pixels, visible
 
 
 def _to_bytes(array: NDArray[Any]) -> Pixels:

@@ -62,17 +62,15 @@ class Picture:
         """The (H, W, 3) pixels that `read` gives, and the file that they came from, or None."""
         if isinstance(self.source, np.ndarray):
             return self.source, None
-        places = [place for place in (self.source, self.path) if place and os.path.isfile(place)]  # noqa: PTH113
-        if not places:
+        files = [file for file in (self.source, self.path) if file and os.path.isfile(file)]  # noqa: PTH113
+        if not files:
             gone = f"{self.source}: the photo has moved" if self.source else "a picture came from no file"
             raise PictureError(f"{gone}; name it again with load(folder, images=...) or --photos")
-        for place in dict.fromkeys(places):
-            if (
-                digest_of(pixels := Page(place, self.page, part=self.part, place=self.place).read().pixels)
-                == self.digest
-            ):
-                return pixels, place
-        raise PictureError(f"{places[0]}: the photo has changed since this result was made")
+        for file in dict.fromkeys(files):
+            loaded = Page(file, self.page, part=self.part, place=self.place).read()
+            if loaded.picture.digest == self.digest:
+                return loaded.pixels, file
+        raise PictureError(f"{files[0]}: the photo has changed since this result was made")
 
 
 @dataclass(frozen=True)
@@ -126,9 +124,8 @@ class Page:
         size = (pixels.shape[1], pixels.shape[0])
         for area, wanted in [(self.region, True), (self.ignore, False)]:
             if area is not None:
-                visible = (mask_of(self._reachable(area), size) == wanted) & (
-                    True if visible is None else visible
-                )
+                allowed = mask_of(self._reachable(area), size) == wanted
+                visible = allowed if visible is None else allowed & visible
         return Loaded(self.as_picture(size, digest_of(pixels), pixels), pixels, visible)
 
     def as_picture(self, size: tuple[int, int], digest: str, pixels: Pixels | None = None) -> Picture:
@@ -147,9 +144,9 @@ class Page:
 
     def _samples(self) -> NDArray[Any]:
         source = self._reachable(self.source)
-        return (
-            samples_of(source, self.page) if self.place is None else pdf.decode(source, self.page, self.part)
-        )
+        if self.place is None:
+            return samples_of(source, self.page)
+        return pdf.decode(source, self.page, self.part)
 
     def _reachable(self, given: Any) -> Any:
         if isinstance(given, list):
@@ -207,6 +204,6 @@ def _fingerprint(given: Area | None) -> object:
 
 @lru_cache(16)
 def _file_digest(path: Path, *_version: int) -> str:
-    """The pages of one file share it."""
+    """Cached, so that a file of many pages is hashed once. `_version` makes a changed file miss the cache."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -38,7 +38,7 @@ class Embedded(NamedTuple):
 
 
 def is_pdf(path: str) -> bool:
-    """By its content."""
+    """Whether a file begins like a PDF, whatever its name."""
     with suppress(OSError), Path(path).open("rb") as file:
         return b"%PDF-" in file.read(16)
     return False

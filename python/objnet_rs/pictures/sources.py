@@ -62,11 +62,14 @@ def _folder(folder: Path, suffixes: Collection[str]) -> list[str]:
             f for f in sorted(folder.iterdir()) if f.name[0] != "." and f.name not in ours and f.is_file()
         ]
     found = [str(file) for file in files if file.suffix.lower() in suffixes or _is_picture(file)]
-    if not found:
-        has_raw = any(file.suffix.lower() in decoding.RAW_SUFFIXES for file in files)
-        but = " but RAW files" if has_raw else " but objnet's own outputs" * bool(ours)
-        raise PictureError(f"{folder}: the folder holds no picture{but}")
-    return found
+    if found:
+        return found
+    message = f"{folder}: the folder holds no picture"
+    if any(file.suffix.lower() in decoding.RAW_SUFFIXES for file in files):
+        message += " but RAW files"
+    elif ours:
+        message += " but objnet's own outputs"
+    raise PictureError(message)
 
 
 def _is_picture(file: Path) -> bool:

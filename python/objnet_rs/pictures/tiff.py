@@ -63,7 +63,8 @@ def _planes(tiff: TiffFile) -> list[tuple[TiffPage, int]]:
         if page.size > MAX_SAMPLES:
             raise ValueError(f"one of its directories holds over {MAX_SAMPLES:,} samples")
     # A large stack from ImageJ has one directory, and its planes follow each other.
-    if len(pages) == 1 and pages[0].is_contiguous and (stack := tiff.series[0]).is_truncated:
+    if len(pages) == 1 and pages[0].is_contiguous and tiff.series[0].is_truncated:
+        stack = tiff.series[0]
         if pages[0].dataoffsets[0] + stack.nbytes > tiff.filehandle.size:
             raise ValueError("the stack is truncated")
         return [(pages[0], plane) for plane in range(stack.size // pages[0].size)]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..base import checks
 from ..base.errors import InputError
+from ..base.lists import first_indices
 from ..base.records import Record
 from ..copies import overlaps
 from ..copies.instance import Box, Instance
@@ -132,13 +133,14 @@ class Discovery(Record):
         if to is not None:
             self._network(to)
         pictures = list(self.pictures)
-        places = {picture.digest: k for k, picture in reversed(list(enumerate(pictures)))}
+        places = first_indices(picture.digest for picture in pictures)
         for picture in found.pictures:
-            if places.setdefault(picture.digest, len(pictures)) == len(pictures):
+            if picture.digest not in places:
+                places[picture.digest] = len(pictures)
                 pictures.append(picture)
         numbers = {k: places[picture.digest] for k, picture in enumerate(found.pictures)}
         networks = list(self.networks)
-        for guest in filter(None, (editing.moved(each, numbers, pictures) for each in found.networks)):
+        for guest in editing.all_moved(found.networks, numbers, pictures):
             networks = editing.absorbed(networks, guest, to)
         return replace(
             self, pictures=tuple(pictures), networks=tuple(networks), reason=None if networks else self.reason
@@ -148,9 +150,13 @@ class Discovery(Record):
         return self.networks[checks.integer("a set's number", number, 0, len(self.networks) - 1)]
 
     def _replacing(self, number: int, network: Network | None) -> "Discovery":
-        return replace(
-            self, networks=(*self.networks[:number], *filter(None, [network]), *self.networks[number + 1 :])
-        )
+        """With `network` in the place of that `number`; None drops the place."""
+        networks = list(self.networks)
+        if network is None:
+            del networks[number]
+        else:
+            networks[number] = network
+        return replace(self, networks=tuple(networks))
 
     @staticmethod
     def _parted(network: Network, copies: Iterable[int]) -> tuple[list[int], list[int]]:
@@ -214,4 +220,5 @@ class Discovery(Record):
     def __repr__(self) -> str:
         sizes = [len(network.instances) for network in self.networks]
         found = f"networks of {sizes} instances" if sizes else self.reason
-        return f"Discovery({len(self.pictures)} picture{'s' * (len(self.pictures) != 1)}, {found})"
+        noun = "picture" if len(self.pictures) == 1 else "pictures"
+        return f"Discovery({len(self.pictures)} {noun}, {found})"

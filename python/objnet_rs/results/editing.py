@@ -40,6 +40,9 @@ def joined(networks: Sequence[Network]) -> Network:
         views += 1 + max(each.view for each in network.instances)
     gaps = [gap for network in networks for gap in network.gaps]
     fillers = overlaps.counterparts(overlaps.places_of(gaps), overlaps.places_of(instances))
+    samples: tuple[bytes, ...] = ()
+    if all(network.samples for network in networks):  # Otherwise saving cuts them all afresh.
+        samples = tuple(sample for network in networks for sample in network.samples)
     whole = replace(
         networks[0],
         instances=tuple(instances),
@@ -47,9 +50,7 @@ def joined(networks: Sequence[Network]) -> Network:
         parts=tuple(part for network in networks for part in network.parts),
         name=next((each.name for each in networks if each.name), None),
         gaps=tuple(gap for gap, filler in zip(gaps, fillers, strict=True) if filler is None),
-        samples=sum((each.samples for each in networks), ())
-        if all(each.samples for each in networks)
-        else (),
+        samples=samples,
     )
     return only(whole, range(len(instances)))
 
@@ -66,8 +67,16 @@ def moved(network: Network, numbers: Mapping[int, int], pictures: Sequence[Pictu
         for each in network.instances
     )
     gaps = tuple(replace(gap, image=numbers[gap.image]) for gap in network.gaps if gap.image in numbers)
-    parts = tuple(filter(None, (moved(part, numbers, pictures) for part in network.parts)))
+    parts = tuple(all_moved(network.parts, numbers, pictures))
     return only(replace(network, instances=instances, gaps=gaps, parts=parts), kept)
+
+
+def all_moved(
+    networks: Iterable[Network], numbers: Mapping[int, int], pictures: Sequence[Picture]
+) -> list[Network]:
+    """Each network `moved`, without those that have no copy left."""
+    results = (moved(network, numbers, pictures) for network in networks)
+    return [network for network in results if network is not None]
 
 
 def concatenated(
@@ -79,8 +88,9 @@ def concatenated(
     for own, networks in results:
         numbers = {k: len(pictures) + k for k in range(len(own))}
         pictures += own
-        for network in filter(None, (moved(each, numbers, pictures) for each in networks)):
-            groups.setdefault(network.name or len(groups), []).append(network)
+        for network in all_moved(networks, numbers, pictures):
+            key = network.name or object()  # One with no name joins no other.
+            groups.setdefault(key, []).append(network)
     return tuple(pictures), tuple(map(joined, groups.values()))
 
 
@@ -90,6 +100,7 @@ def absorbed(networks: Sequence[Network], guest: Network, to: int | None) -> lis
     same = overlaps.counterparts(
         overlaps.places_of(guest.instances), overlaps.places_of(each for _, each in known)
     )
+    # Each copy of the guest that is known already, with the number of its network and its instance there.
     twins = [(twin, *known[k]) for twin, k in zip(guest.instances, same, strict=True) if k is not None]
     if to is None and twins:
         to = Counter(number for _, number, _ in twins).most_common(1)[0][0]
@@ -98,11 +109,10 @@ def absorbed(networks: Sequence[Network], guest: Network, to: int | None) -> lis
     unseen = [each for each, k in zip(guest.instances, same, strict=True) if k is None]
     fresh = list(filter(None, overlaps.giving_way(unseen, [each for _, each in known])))
     if to is None:
-        return (
-            [*networks, replace(guest, instances=tuple(fresh), links=(), corrected=True)]
-            if fresh
-            else [*networks]
-        )
+        if not fresh:
+            return list(networks)
+        return [*networks, replace(guest, instances=tuple(fresh), links=(), corrected=True)]
+    # A copy that both have leads from the guest's frame to the host's. Without one, the frames stay apart.
     bridges = {twin.view: (twin, anchor) for twin, number, anchor in twins if number == to}
     reframed = [
         overlaps.reframed(each, *bridges[each.view]) if each.view in bridges else None for each in fresh

@@ -63,7 +63,9 @@ def evaluate(found: Discovery, truth: Mapping[str, Any] | str | os.PathLike[str]
     by_image: dict[int, list[int]] = {}
     for number, each in enumerate(repeated):
         by_image.setdefault(each.image, []).append(number)
-    best, right, exact = np.zeros(len(repeated)), set(), set()
+    best = np.zeros(len(repeated))
+    right: set[tuple[int, int]] = set()
+    exact: set[str] = set()
     for network in found.networks:
         held: dict[str, set[int]] = {}
         for instance in network.instances:
@@ -94,12 +96,13 @@ def _ratio(part: float, whole: float) -> float:
 
 
 def _ious(instance: Instance, objects: list[TrueObject]) -> list[float]:
-    height, width = instance.picture.size[::-1]
-    shapes = [segmentation(instance), rle.frPyObjects(np.array([instance.box], float), height, width)[0]]
+    """With each object: of their masks, or of their boxes if the truth gives only that."""
     if not objects:
         return []
-    ious = rle.iou(shapes, [each.mask for each in objects], [0] * len(objects))
-    return [float(ious[int(each.is_box), column]) for column, each in enumerate(objects)]
+    width, height = instance.picture.size
+    shapes = [segmentation(instance), rle.frPyObjects(np.array([instance.box], float), height, width)[0]]
+    of_mask, of_box = rle.iou(shapes, [each.mask for each in objects], [0] * len(objects))
+    return [float(of_box[k] if each.is_box else of_mask[k]) for k, each in enumerate(objects)]
 
 
 def _areas(found: Discovery, objects: list[TrueObject]) -> tuple[int, int, int]:

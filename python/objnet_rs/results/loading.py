@@ -53,14 +53,12 @@ def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Di
     moved = _by_digest(images)
     with documents.blaming(path, "the result is damaged", ResultError):
         path = path / RESULT if path.is_dir() else path
-        if (
-            path.name == RESULT
-            and not path.exists()
-            and (inner := next(path.parent.glob(f"*/{RESULT}"), None))
-        ):
-            raise ResultError(
-                f"{path.parent} is not a result itself; name one inside it, such as {inner.parent}"
-            )
+        if path.name == RESULT and not path.exists():
+            inner = next(path.parent.glob(f"*/{RESULT}"), None)
+            if inner is not None:
+                raise ResultError(
+                    f"{path.parent} is not a result itself; name one inside it, such as {inner.parent}"
+                )
         return _restore(path, moved)
 
 
@@ -88,7 +86,8 @@ def _restore(path: Path, moved: Mapping[str, Picture]) -> Discovery:
     document = documents.read(path)
     if not isinstance(document, dict) or "format_version" not in document:
         raise ResultError(f"{path}: not a result of objnet")
-    if (version := document["format_version"]) > FORMAT_VERSION:
+    version = document["format_version"]
+    if version > FORMAT_VERSION:
         raise ResultError(
             f"{path}: format version {version} is newer than this release reads; upgrade objnet_rs"
         )
@@ -150,6 +149,7 @@ def _box(values: Any) -> Box:
 
 
 def _one_of(value: object, allowed: Sequence[_Value]) -> _Value:
+    """The member of `allowed` that equals `value`, so 1 for 1.0; `ValueError` if there is none."""
     return allowed[allowed.index(value)]
 
 
@@ -172,7 +172,7 @@ def _pictures(
         size, way = (int(image["width"]), int(image["height"])), _text_or_none(more["location"])
         check_size(*size)
         source = None if way is None else places.absolute(way, folder)
-        path = (source if more["shortened"] else None) or _text_or_none(image["file_name"]) or None
+        path = source if more["shortened"] and source else _text_or_none(image["file_name"]) or None
         if "\0" in f"{source}{path}" or image["page"] < 0:
             raise ValueError("a picture's file or page cannot exist")
         place = (
@@ -192,7 +192,7 @@ def _pictures(
 
 
 class _Reader:
-    """Takes the flat arrays apart, in the order in which `_describe` laid them."""
+    """Takes the flat arrays apart, in the order in which `saving._describe` laid them."""
 
     def __init__(self, arrays: dict[str, NDArray[Any]], pictures: Sequence[Picture]) -> None:
         self.arrays, self.pictures = arrays, pictures
@@ -224,13 +224,14 @@ class _Reader:
         )
 
     def _instance(self, entry: dict[str, Any]) -> Instance:
-        (x, y, width, height), image = map(int, entry["box"]), range(len(self.pictures)).index(entry["image"])
+        x, y, width, height = map(int, entry["box"])
+        image = _one_of(entry["image"], range(len(self.pictures)))
         picture = self.pictures[image]
         if min(x, y, width - 1, height - 1, picture.size[0] - x - width, picture.size[1] - y - height) < 0:
             raise ValueError("a box lies outside its picture")
         bits = np.unpackbits(self.take("masks", math.ceil(width * height / 8)), count=width * height)
         warp = self.take("warps", entry["warp_rows"], 2)
-        _core.Warp(warp)
+        _core.Warp(warp)  # It raises if the warp is malformed.
         crop, box = bits.reshape(height, width).view(bool), (x, y, width, height)
         return Instance(
             image,
@@ -245,7 +246,7 @@ class _Reader:
         )
 
     def _link(self, entry: dict[str, Any], instances: int) -> Link:
-        source, target = (range(instances).index(entry[end]) for end in ("source", "target"))
+        source, target = (_one_of(entry[end], range(instances)) for end in ("source", "target"))
         return Link(source, target, _score(entry), *self.take("regions", 2, entry["matches"], 2, 3))
 
     def take(self, name: str, *shape: int) -> NDArray[Any]:

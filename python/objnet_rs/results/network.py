@@ -90,24 +90,21 @@ class Network(Record):
 
     def transfer_polygon(self, polygon: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
         """The (N, 2) places of (N, 2) corners, which may overhang the source; NaN if the shape misses it."""
-        return carry_polygon(
-            self._ends(source, target)[0], partial(self.carry, source=source, target=target), polygon
-        )
+        start, _ = self._ends(source, target)
+        return carry_polygon(start, partial(self.carry, source=source, target=target), polygon)
 
     def transfer_box(self, box: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.float64]:
         """The (4,) box round the image of a box, both as x, y, width, height; NaN if it misses the source."""
-        return carry_box(
-            self._ends(source, target)[0], partial(self.carry, source=source, target=target), box
-        )
+        start, _ = self._ends(source, target)
+        return carry_box(start, partial(self.carry, source=source, target=target), box)
 
     def transfer_mask(self, mask: ArrayLike, source: int = 0, target: int = 1) -> NDArray[np.bool_]:
         """Carries an (H, W) mask of the source's picture onto the visible pixels of the target.
 
         It returns a bool mask of the size of the target's picture.
         """
-        return carry_mask(
-            *self._ends(source, target), partial(self.carry, source=target, target=source), mask
-        )
+        start, end = self._ends(source, target)
+        return carry_mask(start, end, partial(self.carry, source=target, target=source), mask)
 
     def flow(self, source: int = 0, target: int = 1) -> NDArray[np.float32]:
         """(H, W, 2): how far each pixel of the source's picture moves in x and y; NaN off the source."""

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..base import outputs
 from ..base.errors import ResultError
+from ..base.lists import first_indices
 from ..copies import overlaps
 from ..formats import saving
 from . import editing, loading
@@ -24,9 +25,8 @@ def save_over(found: Discovery, folder: Path, inputs: Iterable[object] = ()) -> 
             earlier = None
         is_covered = True
         if earlier is not None and earlier.corrected:
-            is_covered = {each.digest for each in earlier.pictures} <= {
-                each.digest for each in found.pictures
-            }
+            digests = {each.digest for each in found.pictures}
+            is_covered = all(each.digest in digests for each in earlier.pictures)
             found = corrected_as(found, earlier)
         saving.save(found, folder, report="draw", inputs=inputs, archive=not is_covered)
     return found
@@ -34,29 +34,24 @@ def save_over(found: Discovery, folder: Path, inputs: Iterable[object] = ()) -> 
 
 def corrected_as(found: Discovery, earlier: Discovery) -> Discovery:
     """`found`, where `earlier`'s corrected sets stand as they were, and gain their copies in new pictures."""
-    places = {picture.digest: k for k, picture in reversed(list(enumerate(found.pictures)))}
+    places = first_indices(picture.digest for picture in found.pictures)
     numbers = {k: places[each.digest] for k, each in enumerate(earlier.pictures) if each.digest in places}
-    kept = list(
-        filter(
-            None,
-            (editing.moved(each, numbers, found.pictures) for each in earlier.networks if each.corrected),
-        )
-    )
+    kept = editing.all_moved((each for each in earlier.networks if each.corrected), numbers, found.pictures)
     removed = [(numbers[image], box) for image, box in earlier.removed if image in numbers]
     settled = [*removed, *(place for each in kept for place in overlaps.places_of(each.instances))]
     others = []
     for network in found.networks:
         same = overlaps.counterparts(overlaps.places_of(network.instances), settled)
+        is_settled = [k is not None for k in same]
+        is_kept = [k is not None and k >= len(removed) for k in same]
         is_old = [each.image in numbers.values() for each in network.instances]
-        if 2 * sum(k is not None for k in same) <= sum(is_old):
-            free = [copy for copy, k in enumerate(same) if k is None]
-            others += [editing.only(network, free)] if len(free) >= min(2, len(same)) else []
-        elif any(k is not None and k >= len(removed) for k in same):
-            wanted = [
-                copy
-                for copy, k in enumerate(same)
-                if not is_old[copy] or (k is not None and k >= len(removed))
-            ]
+        # The user has ruled on a set only if on most of its copies in the pictures that they saw.
+        if 2 * sum(is_settled) <= sum(is_old):
+            free = [copy for copy in range(len(same)) if not is_settled[copy]]
+            if len(free) >= min(2, len(same)):
+                others.append(editing.only(network, free))
+        elif any(is_kept):
+            wanted = [copy for copy in range(len(same)) if is_kept[copy] or not is_old[copy]]
             kept = editing.absorbed(kept, editing.only(network, wanted), None)
     networks = (*kept, *others)
     reason = None if networks else found.reason or "every set was removed"

@@ -51,7 +51,7 @@ class Session:
             "revision": self._revision,
             "can_undo": bool(self._history),
             "pictures": [
-                {"name": (file or "picture") + f", page {each.page + 1}" * bool(each.page), "size": each.size}
+                {"name": _title(file, each), "size": each.size}
                 for file, each in zip(files, found.pictures, strict=True)
             ],
             "sets": [
@@ -84,11 +84,10 @@ class Session:
                 self._open()
             if request["revision"] != self._revision:
                 raise StaleError("the result has changed since this page was drawn; it is shown afresh")
-            history = (
-                self._history[:-1]
-                if request["edit"] == "undo"
-                else [*self._history[1 - MAX_UNDO :], self._found]
-            )
+            if request["edit"] == "undo":
+                history = self._history[:-1]
+            else:
+                history = [*self._history, self._found][-MAX_UNDO:]
             edited = self._edited(request)
             saving.save(edited, self._folder, report="drop", archive=False)
             self._found, self._history, self._revision = edited, history, self._revision + 1
@@ -111,9 +110,8 @@ class Session:
         return None if entry is None else entry.about
 
     def _picture(self, image: int) -> Picture:
-        return self._found.pictures[
-            checks.integer("a picture's number", image, 0, len(self._found.pictures) - 1)
-        ]
+        pictures = self._found.pictures
+        return pictures[checks.integer("a picture's number", image, 0, len(pictures) - 1)]
 
     @staticmethod
     @lru_cache(20_000)
@@ -141,3 +139,8 @@ class Session:
                 unnamed = tuple(replace(network, name=None) for network in sought.networks)
                 return found.add(replace(sought, networks=unnamed), to=request["set"])
         raise InputError("there is no such edit, or nothing to undo")
+
+
+def _title(file: str, picture: Picture) -> str:
+    name = file or "picture"
+    return f"{name}, page {picture.page + 1}" if picture.page else name

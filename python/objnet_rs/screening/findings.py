@@ -68,11 +68,13 @@ def findings(
             _explains(each, matches, is_reversed, is_one_picture) for each in found
         ):
             continue
-        finding = _tested(surfaces[:: -1 if is_reversed else 1], matches, is_reversed, is_one_picture)
+        finding = _tested(surfaces[::-1] if is_reversed else surfaces, matches, is_reversed, is_one_picture)
         if finding and finding.reuse.strength >= bar and not (is_one_picture and _overlaps_itself(finding)):
             found.append(finding)
             patience += REWARD
-        elif (patience := patience - 1) == 0:
+        else:
+            patience -= 1
+        if patience == 0:
             break
     return found
 
@@ -90,15 +92,14 @@ def _tested(
     if zooms[0] > MAX_ZOOM or zooms[1] < 1 / MAX_ZOOM:
         return None
     matches = matches[:, inliers.ravel() > 0]
-    side = _one_side(matches, np.asarray(transform, np.float64)) if is_one_picture else None
+    plane = np.asarray(transform, np.float64)
+    side = _one_side(matches, plane) if is_one_picture else None
     if side is not None:
         matches = np.where(
             (matches[0, :, :, 2] @ side[:2] + side[2] > 0)[:, None, None], matches, matches[::-1]
         )
-    seeds = matches[0, :, :, 2]
-    plane = np.asarray(transform, np.float64)
-    reuse = _widening(surfaces, plane, seeds, side)
-    return reuse and Finding(is_reversed, plane, reuse, matches)
+    reuse = _widening(surfaces, plane, matches[0, :, :, 2], side)
+    return None if reuse is None else Finding(is_reversed, plane, reuse, matches)
 
 
 def _widening(
@@ -125,16 +126,22 @@ def _widening(
 def _one_side(matches: Floats, transform: Doubles) -> Doubles | None:
     """A map that is its own inverse matches a region and its copy as one. This is the line between them."""
     heads, tails = matches[..., 2]
-    if np.abs(tails @ transform[:, :2].T + transform[:, 2] - heads).mean() > SAME_MAP:
+    if np.abs(_mapped(transform, tails) - heads).mean() > SAME_MAP:
         return None
     across = np.linalg.eigh((heads - tails).T @ (heads - tails))[1][:, -1]
     return np.append(across, -across @ (heads + tails).mean(axis=0) / 2)
 
 
 def _explains(finding: Finding, matches: Floats, is_reversed: bool, is_one_picture: bool) -> bool:
-    orders = [1, -1] if is_one_picture else [1 if is_reversed == finding.is_reversed else -1]
-    for heads, tails in (matches[::order, :, :, 2] for order in orders):
-        slips = np.linalg.norm(heads @ finding.transform[:, :2].T + finding.transform[:, 2] - tails, axis=1)
+    forward = matches[..., 2]
+    if is_one_picture:
+        directions = [forward, forward[::-1]]
+    elif is_reversed == finding.is_reversed:
+        directions = [forward]
+    else:
+        directions = [forward[::-1]]
+    for heads, tails in directions:
+        slips = np.linalg.norm(_mapped(finding.transform, heads) - tails, axis=1)
         if np.mean(finding.holds(heads) & (slips <= SAME_MAP)) >= MIN_EXPLAINED:
             return True
     return False
@@ -142,6 +149,9 @@ def _explains(finding: Finding, matches: Floats, is_reversed: bool, is_one_pictu
 
 def _overlaps_itself(finding: Finding) -> bool:
     points = np.argwhere(finding.reuse.crop[::3, ::3])[:, ::-1] * 3 + finding.reuse.corner
-    return bool(
-        finding.holds(points @ finding.transform[:, :2].T + finding.transform[:, 2]).mean() > MAX_OVERLAP
-    )
+    return bool(finding.holds(_mapped(finding.transform, points)).mean() > MAX_OVERLAP)
+
+
+def _mapped(transform: Doubles, points: NDArray[Any]) -> Doubles:
+    """(N, 2) points under a (2, 3) map."""
+    return np.asarray(points @ transform[:, :2].T + transform[:, 2])

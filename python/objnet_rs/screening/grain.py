@@ -79,7 +79,7 @@ class Reuse(NamedTuple):
 
 
 def surface(loaded: Loaded) -> Surface:
-    """Of a picture as it is."""
+    """The grey levels of a picture that is not levelled, and which of its pixels count."""
     levels = levelling.grey(loaded.pixels)
     whole = np.rint(levels).astype(np.uint8)
     rises, is_white = _range(whole, 3), whole >= 255 - INK_MARGIN
@@ -115,16 +115,19 @@ def reuse(
     is_flat = _is_flat(ours) * counted
     found = []
     for scale in SCALES:
-        weights = [
-            (cv2.erode(counted, np.ones((_odd(DRAWN_MARGIN * (scale - 1)),) * 2, np.uint8)), CHANCES[scale])
-        ]
-        weights += [(is_flat, FLAT_CHANCE)] * (scale == 1)
         grains = _grain(ours, scale), _grain(theirs, scale)
-        if (region := _agreement(*grains, shown, seeds - (left, top), scale)) is not None:
-            measures = [_measure(*grains, each * region, chance, scale) for each, chance in weights]
-            found.append((region, max(strength for strength, _ in measures)))
-            if measures[0][1] >= EXACT:
-                break
+        region = _agreement(*grains, shown, seeds - (left, top), scale)
+        if region is None:
+            continue
+        margin = _odd(DRAWN_MARGIN * (scale - 1))
+        weights = cv2.erode(counted, np.ones((margin, margin), np.uint8))
+        strength, correlation = _measure(*grains, weights * region, CHANCES[scale], scale)
+        if scale == 1:
+            flat_strength, _ = _measure(*grains, is_flat * region, FLAT_CHANCE, scale)
+            strength = max(strength, flat_strength)
+        found.append((region, strength))
+        if correlation >= EXACT:
+            break
     if not found:
         return None
     # Where fine grain survives only in places, the coarser shows how far the region goes.
@@ -185,7 +188,8 @@ def _region(agrees: Mask, may_agree: Mask, seeds: Floats) -> Mask | None:
     if count < 2:
         return None
     is_kept = facts[:, cv2.CC_STAT_AREA] >= MIN_ISLAND * facts[1:, cv2.CC_STAT_AREA].max()
-    is_kept[islands[y, x]], is_kept[0] = True, False
+    is_kept[islands[y, x]] = True
+    is_kept[0] = False  # The background.
     hull = cv2.convexHull(cv2.findNonZero(is_kept[islands].view(np.uint8)))
     inside = own & (cv2.fillConvexPoly(np.zeros_like(solid), hull, [1]) > 0)
     rings = cv2.findContours(inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]

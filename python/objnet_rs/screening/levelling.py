@@ -40,7 +40,7 @@ class LevelledPage(Page):
         return replace(loaded, pixels=np.asarray(pixels, np.uint8), is_treated=True)
 
     def original(self) -> Loaded:
-        """As it is."""
+        """The picture without levelling."""
         return super().read()
 
 
@@ -69,7 +69,9 @@ def inverted(prepared: Prepared, engine: Engine) -> Prepared:
         * np.array([1, -1], np.int8)[:, None, None, None]
     )
     loaded = page.read()
-    pyramid = prepared.pyramid and _core.Pyramid(engine.workers, loaded.pixels, loaded.visible, False)
+    pyramid = None
+    if prepared.pyramid is not None:
+        pyramid = _core.Pyramid(engine.workers, loaded.pixels, loaded.visible, colour=False)
     regions = prepared.regions * np.array([-1, -1, 1], np.float32)
     return Prepared(
         page,

@@ -19,7 +19,7 @@ SAME_BAND = 0.9
 OTHER_BAND = 0.6
 #: That other band has at least this share of the first one's contrast.
 MIN_OTHER_BAND = 0.15
-#: Where either is this white lie margins and lettering, which share no change.
+#: A point this white on either region is margin or lettering, and is left out when tones are compared.
 WHITE = 200
 
 EXPECTED = "expected: a merged panel and one of its channels"
@@ -44,8 +44,10 @@ def _geometry(linear: Doubles) -> list[str]:
         linear = linear * ([1, -1] if is_upside_down else [-1, 1])
     turn = math.degrees(math.atan2(linear[1, 0] - linear[0, 1], linear[0, 0] + linear[1, 1]))
     if abs(turn) >= LEAST_TURN:
-        sense = "" if abs(turn) > 180 - LEAST_TURN else " clockwise" if turn > 0 else " anticlockwise"
-        words.append(f"turned {abs(turn):.0f}°{sense}")
+        phrase = f"turned {abs(turn):.0f}°"
+        if abs(turn) <= 180 - LEAST_TURN:
+            phrase += " clockwise" if turn > 0 else " anticlockwise"
+        words.append(phrase)
     wide, tall = np.linalg.norm(linear, axis=0)
     zooms = (
         {"wide": wide, "tall": tall}
