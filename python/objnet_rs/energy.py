@@ -123,7 +123,8 @@ class Cluster:
         """
         checks.instance("other", other, Cluster)
         guests = Cluster(*other.matches) if other is self else other
-        draw, spread = checks.number("draw", draw, 0, 1), checks.number("spread", spread, 0.001)
+        draw = checks.number("draw", draw, 0, 1)
+        spread = checks.number("spread", spread, 0.001)
         split = self._cluster.merge(guests._cluster, spread, draw)
         if split is None:
             return None

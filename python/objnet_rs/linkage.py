@@ -60,10 +60,8 @@ def agglomerate(
     >>> [agglomerate(distances, linkage).merges[:, 2].tolist() for linkage in ("single", "complete")]
     [[1.0, 5.0], [1.0, 9.0]]
     """
-    matrix, rule = (
-        checks.array("distances", distances, (None, None), np.float64),
-        as_partial(linkage, supporters, share),
-    )
+    matrix = checks.array("distances", distances, (None, None), np.float64)
+    rule = as_partial(linkage, supporters, share)
     with checks.engine_errors():
         steps = _core.agglomerate(_core.Workers(1), matrix, rule)
     return Dendrogram(
@@ -98,10 +96,8 @@ def as_partial(linkage: Linkage, supporters: int, share: float) -> tuple[int, fl
     >>> as_partial("knn", 10, 0.05)
     (10, 0.0)
     """
-    supporters, share = (
-        checks.integer("supporters", supporters, 1, 2**62),
-        checks.number("share", share, 0, 1),
-    )
+    supporters = checks.integer("supporters", supporters, 1, 2**62)
+    share = checks.number("share", share, 0, 1)
     rules = {
         "single": (1, 0.0),
         "complete": None,

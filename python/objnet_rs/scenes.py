@@ -162,15 +162,14 @@ def design(seed: int, size: tuple[int, int] = DESIGN_SIZE) -> Pixels:
     >>> design(1).shape
     (240, 180, 4)
     """
-    random, (width, height) = np.random.default_rng([seed, 1]), size
+    random = np.random.default_rng([seed, 1])
+    width, height = size
     artwork = np.full((height, width, 3), _paint(random), np.uint8)
     for _ in range(22):
         _scribble(artwork, random, min(size) * random.uniform(0.06, 0.3))
     for row in (0.25, 0.55, 0.85):
-        word, ink = (
-            "".join(random.choice(list(ascii_uppercase), 4, replace=False)),
-            int(random.choice([15, 245])),
-        )
+        word = "".join(random.choice(list(ascii_uppercase), 4, replace=False))
+        ink = int(random.choice([15, 245]))
         scale = width * random.uniform(0.6, 0.85) / cv2.getTextSize(word, cv2.FONT_HERSHEY_DUPLEX, 1, 2)[0][0]
         corner = (int(width * random.uniform(0.04, 0.14)), int(height * row))
         cv2.putText(
@@ -258,7 +257,8 @@ def micrograph(seed: int, size: tuple[int, int] = (260, 200), colour: ArrayLike 
     >>> green.shape, green.any(axis=(0, 1)).tolist()
     ((200, 260, 3), [False, True, False])
     """
-    random, cells = np.random.default_rng([seed, 9]), np.zeros(size[::-1], np.float32)
+    random = np.random.default_rng([seed, 9])
+    cells = np.zeros(size[::-1], np.float32)
     for x, y, turn in random.uniform(0, (*size, 180), (size[0] * size[1] // 1500, 3)):
         cv2.ellipse(cells, ((x, y), (24, 17), turn), [1], cv2.FILLED)
     texture = cv2.GaussianBlur(np.asarray(random.standard_normal(cells.shape, np.float32)), (0, 0), 1.2)
@@ -288,7 +288,8 @@ def scatter(
     >>> sorted(copy.name for copy in scene.copies)
     [0, 0, 1]
     """
-    random, first_name = np.random.default_rng([seed, 8]), 1 + max((c.name for c in scene.copies), default=-1)
+    random = np.random.default_rng([seed, 8])
+    first_name = 1 + max((c.name for c in scene.copies), default=-1)
     dealt = [(name, art, height) for name, (art, height, count) in enumerate(artworks) for _ in range(count)]
     for number in random.permutation(len(dealt)):
         name, artwork, height = dealt[number]
@@ -318,12 +319,12 @@ def collection(count: int, seed: int = 0, size: tuple[int, int] = (640, 480)) ->
     """
     random = np.random.default_rng([seed, 6])
     for number in range(count):
-        scene, names = (
-            Scene([backdrop(10**6 * seed + number, size)]),
-            random.choice(max(count // 2, 3), 3, replace=False),
-        )
+        scene = Scene([backdrop(10**6 * seed + number, size)])
+        names = random.choice(max(count // 2, 3), 3, replace=False)
         for name, centre in zip(names.tolist(), _spread(3, size, 150, random), strict=True):
-            turn, tilt, height = random.uniform(-180, 180), random.uniform(-35, 35), random.uniform(120, 170)
+            turn = random.uniform(-180, 180)
+            tilt = random.uniform(-35, 35)
+            height = random.uniform(120, 170)
             scene.paste(
                 design(name), name, centre, height, turn=turn, tilt=tilt, light=random.uniform(0.75, 1.05)
             )
@@ -341,14 +342,18 @@ def with_defect(seed: int, kind: str) -> tuple[Scene, NDArray[np.float64]]:
     >>> int(scene.labels[0][y, x])
     0
     """
-    random, artwork = np.random.default_rng([seed, 5]), design(seed)
-    scene, damaged = Scene([backdrop(seed, (900, 640))]), artwork.copy()
+    random = np.random.default_rng([seed, 5])
+    artwork = design(seed)
+    scene = Scene([backdrop(seed, (900, 640))])
+    damaged = artwork.copy()
     while np.abs(damaged - artwork.astype(int)).sum() < VISIBLE_DEFECT * 0.01 * artwork[..., 0].size:
-        middle, angle = random.uniform(0.1, 0.9, 2) * DESIGN_SIZE, random.uniform(0, 180)
+        middle = random.uniform(0.1, 0.9, 2) * DESIGN_SIZE
+        angle = random.uniform(0, 180)
         axes = {"scratch": (120, 3.6), "stain": (27, 19), "missing print": (23, 23)}[kind]
         blank = np.zeros(artwork.shape[:2], np.uint8)
         where = cv2.ellipse(blank, (middle.tolist(), axes, angle), [1], cv2.FILLED) > 0
-        colours, damaged = artwork[where, :3], artwork.copy()
+        colours = artwork[where, :3]
+        damaged = artwork.copy()
         ground = np.median(artwork[..., :3], axis=(0, 1))
         marks = {
             "scratch": 0.3 * colours + 165,
@@ -357,7 +362,8 @@ def with_defect(seed: int, kind: str) -> tuple[Scene, NDArray[np.float64]]:
         }
         damaged[where, :3] = marks[kind]
     for number, centre in enumerate(_spread(int(random.integers(5, 9)), (900, 640), 170, random)):
-        light, height = random.uniform(0.7, 1.05) * random.uniform(0.93, 1.07, 3), random.uniform(150, 185)
+        light = random.uniform(0.7, 1.05) * random.uniform(0.93, 1.07, 3)
+        height = random.uniform(150, 185)
         turn, tilt = random.uniform(-180, 180), random.uniform(-25, 25)
         scene.paste(artwork if number else damaged, 0, centre, height, light=light, turn=turn, tilt=tilt)
     return scene.photographed(seed), scene.copies[0].project(np.argwhere(where)[:, ::-1])
@@ -472,7 +478,8 @@ def _pose(
     angles = np.radians([turn, tilt])
     cos, lean_cos = np.cos(angles)
     sin, lean_sin = np.sin(angles)
-    (x, y), scale = np.asarray(centre, np.float64), height / rows
+    x, y = np.asarray(centre, np.float64)
+    scale = height / rows
     centred = np.array([[1, 0, (1 - columns) / 2], [0, 1, (1 - rows) / 2], [0, 0, 1]])
     tilted = np.array([[-lean_cos if mirrored else lean_cos, 0, 0], [0, 1, 0], [lean_sin / (4 * rows), 0, 1]])
     return np.asarray(

@@ -32,7 +32,8 @@ class Cluster(Executor):
     """A Dask client's executor, watched."""
 
     def __init__(self, executor: Any) -> None:
-        self._executor, self._client = executor, executor._client
+        self._executor = executor
+        self._client = executor._client
 
     def submit(self, work: Callable[..., Value], /, *arguments: Any, **_: Any) -> Future[Value]:
         self._check_scheduler()

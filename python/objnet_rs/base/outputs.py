@@ -36,7 +36,8 @@ def write(
 
     `inputs` are paths that must survive, and `about` is the fingerprint of the result that is described.
     """
-    folder, protected = checks.path("folder", folder), _real_paths(inputs)
+    folder = checks.path("folder", folder)
+    protected = _real_paths(inputs)
     with holding(folder), _staging(folder) as staging:
         new = {
             name: Written(job, [manifest.stage(staging / str(number), content)], about)

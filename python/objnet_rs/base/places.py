@@ -20,8 +20,10 @@ def relative(file: str, folder: Path) -> str | None:
 
     One that would spell out the home folder starts with "~/". There is none to another drive.
     """
-    start, home = real(folder), real(Path("~").expanduser())
-    written, followed = Path(os.path.normpath(file)), real(Path(file).parent) / Path(file).name
+    start = real(folder)
+    home = real(Path("~").expanduser())
+    written = Path(os.path.normpath(file))
+    followed = real(Path(file).parent) / Path(file).name
     # The path as written is tried too: a link beside the result moves with it, and hides its target's name.
     ends = [written, followed] if real(written) == real(file) else [followed]
     if followed.is_relative_to(home) and not start.is_relative_to(home):

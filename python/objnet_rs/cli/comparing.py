@@ -33,7 +33,8 @@ def compare(
     from ..results import loading
     from . import terminal
 
-    found, folder = loading.load_batch(result, images=photos), output or inside(result, "compared")
+    found = loading.load_batch(result, images=photos)
+    folder = output or inside(result, "compared")
     outcome = inspection.inspect(found, expect, good)
     saving.write_about(found, folder, "compare", _files(found, outcome), [good])
     rows = _rows(found, outcome)
@@ -74,7 +75,8 @@ def _files(found: "Discovery", outcome: "Inspection") -> Iterator[tuple[str, byt
 
 def _rows(found: "Discovery", outcome: "Inspection") -> list[dict[str, Any]]:
     """A row for each copy; in each set, the most different first."""
-    rows, names = [], found.names
+    rows = []
+    names = found.names
     for number, copies, comparison in outcome.compared:
         for k in comparison.ranking:
             instance = found.networks[number].instances[copies[k]]

@@ -25,7 +25,8 @@ def label(
     from ..results import loading
     from . import terminal
 
-    found, folder = loading.load(result, images=photos), output or inside(result, "labelled")
+    found = loading.load(result, images=photos)
+    folder = output or inside(result, "labelled")
     labelled = labelling.label(found, [labelme.read(path) for path in dict.fromkeys(labels)])
     earlier = [folder / name for name, entry in manifest.read(folder).items() if entry.job == "label"]
     labelled = labelling.with_earlier(labelled, [labelme.read(path) for path in earlier if path.exists()])
@@ -79,7 +80,8 @@ def export(
     from ..results import loading
     from . import terminal
 
-    found, folder = loading.load_batch(result, images=photos), output or inside(result, format)
+    found = loading.load_batch(result, images=photos)
+    folder = output or inside(result, format)
     if format == "flo":
         number, source, target = pair
         if (

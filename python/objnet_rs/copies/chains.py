@@ -61,7 +61,8 @@ def _along(link: Link, start: int, points: Doubles) -> Doubles:
     heads, tails = link.source_regions, link.target_regions
     if start != link.source:
         heads, tails = tails, heads
-    carried, known = np.full_like(points, np.nan), np.flatnonzero((abs(points) < 1e9).all(axis=1))
+    carried = np.full_like(points, np.nan)
+    known = np.flatnonzero((abs(points) < 1e9).all(axis=1))
     if not len(known) or not len(heads):
         return carried
     given = points[known].astype(np.float32)

@@ -94,10 +94,12 @@ def compare(instances: Sequence[Instance], good: Sequence[Instance] = ()) -> Com
     """Compares every copy with their consensus, or with that of the `good` ones, which share their frame."""
     if len({instance.view for instance in instances}) > 1:
         raise InputError("these copies were found from different views, so they share no frame")
-    frame, everyone = Frame(good or instances, MAX_SIDE), [*instances, *good]
+    frame = Frame(good or instances, MAX_SIDE)
+    everyone = [*instances, *good]
     resampled = []
     for picture, run in groupby(everyone, lambda instance: instance.picture):
-        pixels, own = picture.read(), list(run)
+        pixels = picture.read()
+        own = list(run)
         owners = _owners(own)
         resampled += [
             (*frame.resample(each, pixels), _unhidden(frame.places(each), owners, k))
@@ -171,14 +173,16 @@ def _relit(copy: NDArray[np.uint8], reference: Floats, mask: NDArray[np.bool_]) 
     """Each band times a smooth gain, plus a smooth bias, fitted robustly to `reference`."""
     y, x = np.meshgrid(*(np.linspace(-1, 1, side, dtype=np.float32) for side in mask.shape), indexing="ij")
     fields = np.stack([np.ones_like(x), x, y, x * x, x * y, y * y], axis=-1).reshape(-1, 6)
-    chosen, relit = np.flatnonzero(mask)[::LIGHT_STRIDE], copy.astype(np.float32).reshape(-1, 3)
+    chosen = np.flatnonzero(mask)[::LIGHT_STRIDE]
+    relit = copy.astype(np.float32).reshape(-1, 3)
     # Fitting blurred pictures keeps a soft copy from being taken for a pale one.
     ours, theirs = (
         cv2.blur(each, (5, 5)).reshape(-1, 3)[chosen] for each in (relit.reshape(copy.shape), reference)
     )
     for band in range(3):
         terms = np.hstack([fields[chosen] * ours[:, band, None], 128 * fields[chosen, :3]])
-        change, weights = theirs[:, band] - ours[:, band], np.ones(len(chosen))
+        change = theirs[:, band] - ours[:, band]
+        weights = np.ones(len(chosen))
         for _ in range(3):
             fit = np.linalg.solve(
                 (terms.T * weights) @ terms + 128**2 * np.eye(9), (terms.T * weights) @ change

@@ -74,7 +74,8 @@ def giving_way(instances: Sequence[Instance], known: Sequence[Instance]) -> list
         by_image[each.image].append(each)
     left = []
     for image, run in groupby(instances, lambda each: each.image):
-        own, near = list(run), by_image[image]
+        own = list(run)
+        near = by_image[image]
         for each, row in zip(own, ious([each.box for each in own], [each.box for each in near]), strict=True):
             left.append(_without(each, [near[k] for k in np.flatnonzero(row)]))
     return left

@@ -74,7 +74,8 @@ def discover_each(
     >>> [outcome.found.counts().tolist() for outcome in discover_each([photo])]
     [[[3]]]
     """
-    parameters, sources = resolve(preset, strictness, mirrored, colour, deep), list_sources(images)
+    parameters = resolve(preset, strictness, mirrored, colour, deep)
+    sources = list_sources(images)
     areas = areas_for("region", region, len(sources)), areas_for("ignore", ignore, len(sources))
     files = [Page(source, 0, where, away) for source, where, away in zip(sources, *areas, strict=True)]
     folder = None if output is None else checks.path("output", output).absolute()

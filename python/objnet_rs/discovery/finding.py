@@ -82,13 +82,12 @@ def find(
     >>> find({"cola": scenes.design(1000)}, photo).networks[0].name
     'cola'
     """
-    parameters, pages = (
-        resolve(preset, strictness, mirrored, colour, deep),
-        list_pages(scenes, region, ignore),
-    )
+    parameters = resolve(preset, strictness, mirrored, colour, deep)
+    pages = list_pages(scenes, region, ignore)
     names, objects, view_pages = _views(_catalogue(models) if isinstance(models, Discovery) else models)
     with running(seed, threads, progress) as runner:
-        engine, known = Engine(parameters, runner.seed, runner.workers), KnownFeatures()
+        engine = Engine(parameters, runner.seed, runner.workers)
+        known = KnownFeatures()
         outlined = [
             _pointed_at(page, engine, runner) if _is_point(page.region) else page for page in view_pages
         ]
@@ -209,7 +208,8 @@ def _search(
     """A scene, its key, and each copy in it after the view that found it."""
     scene = engine.prepare(page, known=dict(known))
     views = listed.of(scene)
-    numbers, pictures = list(views), [*views.values(), scene]
+    numbers = list(views)
+    pictures = [*views.values(), scene]
     solutions = engine.grow((pictures, [(view, len(numbers)) for view in range(len(numbers))]))
     pyramids = [engine.pyramid(each) for each in pictures]
     examples = [_example(views[k], objects[k], scene) for k in numbers]

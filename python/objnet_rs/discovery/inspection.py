@@ -22,7 +22,8 @@ Kind = Literal["missing", "foreign", "differs", "count"]
 
 #: It takes this many copies to tell which one differs.
 MIN_COPIES = 3
-FAULT_COLOUR, PASS_COLOUR = (230, 30, 30), (20, 150, 60)
+FAULT_COLOUR = (230, 30, 30)
+PASS_COLOUR = (20, 150, 60)
 
 
 class Fault(NamedTuple):
@@ -115,8 +116,10 @@ def _against_sample(found: Discovery, good: Source | None) -> Iterator[tuple[int
 def draw(found: Discovery, inspection: Inspection, image: int) -> Pixels:
     """A picture with its faults boxed, under its verdict."""
     sheet, scale = canvas.fitted(found.pictures[image].read(), canvas.MAX_SIDE)
-    faults, size = inspection.faults[image], max(max(sheet.shape) / 1200, 0.45)
-    font, weight = cv2.FONT_HERSHEY_SIMPLEX, max(round(2 * size), 1)
+    faults = inspection.faults[image]
+    size = max(max(sheet.shape) / 1200, 0.45)
+    font = cv2.FONT_HERSHEY_SIMPLEX
+    weight = max(round(2 * size), 1)
     for fault in faults:
         if fault.box is not None:
             x, y, width, height = np.rint(np.multiply(fault.box, scale)).astype(int).tolist()

@@ -82,7 +82,8 @@ def label(found: Discovery, documents: Sequence[Document]) -> Labelled:
 
 def with_earlier(labelled: Labelled, earlier: Sequence[Document]) -> Labelled:
     """With the shapes of an earlier command, but for those that are drawn again in the same place."""
-    shapes, flags = [list(own) for own in labelled.shapes], dict(labelled.flags)
+    shapes = [list(own) for own in labelled.shapes]
+    flags = dict(labelled.flags)
     for document in earlier:
         with suppress(InputError):  # It is of a photo that the result no longer has.
             image = _picture_of(labelled.found, document)
@@ -96,7 +97,8 @@ def with_earlier(labelled: Labelled, earlier: Sequence[Document]) -> Labelled:
                 for each, row in zip(document["shapes"], is_same, strict=True)
                 if all(new[k]["label"] != each["label"] for k in np.flatnonzero(row))
             ]
-            shapes[image], flags[image] = old + new, document["flags"] | flags.get(image, {})
+            shapes[image] = old + new
+            flags[image] = document["flags"] | flags.get(image, {})
     return labelled._replace(shapes=shapes, flags=flags)
 
 
@@ -133,7 +135,8 @@ def _box(each: Shape) -> Box:
 
 def _marks_whole(each: Shape, instance: Instance) -> bool:
     """Whether a shape marks the whole copy, and not a part of it."""
-    (x, y, width, height), (left, top, columns, rows) = _box(each), instance.box
+    x, y, width, height = _box(each)
+    left, top, columns, rows = instance.box
     holds_it = (
         x - SLACK <= left
         and y - SLACK <= top
@@ -194,7 +197,8 @@ def _look_alike(a: Pixels, b: Pixels) -> bool:
 
 def _host(found: Discovery, image: int, each: Shape) -> tuple[int, int] | None:
     """The network and copy that a shape marks whole, or else that holds most of it."""
-    members, outline = found.instances_in(image), labelme.outline(each)
+    members = found.instances_in(image)
+    outline = labelme.outline(each)
     fits = overlaps.ious([_box(each)], [instance.box for *_, instance in members])[0]
     if members and _marks_whole(each, members[fits.argmax()][2]):
         return members[int(fits.argmax())][:2]
@@ -204,7 +208,8 @@ def _host(found: Discovery, image: int, each: Shape) -> tuple[int, int] | None:
 
 def _carried(each: Shape, network: Network, source: int, target: int) -> Shape | None:
     """The shape on `target`; None if it falls outside the picture."""
-    kind, size = each["shape_type"], np.array(network.instances[target].picture.size)
+    kind = each["shape_type"]
+    size = np.array(network.instances[target].picture.size)
     if (
         kind == "rectangle"
         and _marks_whole(each, network.instances[source])

@@ -55,7 +55,8 @@ class Matching(Record):
         places = [self.points_a * scale_a, self.points_b * scale_b + (a.shape[1], 0)]
         ends = np.stack(places, axis=1).round().astype(np.int32)
         for label in np.unique(self.labels).tolist():
-            own, colour = ends[self.labels == label], canvas.colour(label)
+            own = ends[self.labels == label]
+            colour = canvas.colour(label)
             cv2.polylines(sheet, list(own.reshape(-1, 1, 2)), True, colour, 3)
             lines = own[:: math.ceil(len(own) / MAX_LINES)]
             cv2.polylines(sheet, list(lines), False, colour, 1, cv2.LINE_AA)
@@ -89,7 +90,8 @@ def match(
     >>> set(match(scenes.design(1000), photo).labels.tolist())
     {0, 1, 2}
     """
-    parameters, pages = resolve(preset, strictness, mirrored, colour), [one_page("a", a), one_page("b", b)]
+    parameters = resolve(preset, strictness, mirrored, colour)
+    pages = [one_page("a", a), one_page("b", b)]
     with running(seed, threads, progress) as runner:
         engine = Engine(parameters, runner.seed, runner.workers)
         prepared = runner.map("prepare", engine.prepare, pages)

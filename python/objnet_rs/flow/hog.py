@@ -29,8 +29,10 @@ def pool(values: Floats, corners: Floats, cells: int) -> Floats:
     lines = np.linspace(corners[:, :2], corners[:, 2:], cells + 1, axis=1, dtype=np.float32)
     inside = lines.clip(0, np.array(values.shape[1::-1], np.float32) - 1e-3)
     whole = inside.astype(np.intp)
-    (x, y), (across, down) = whole.transpose(2, 0, 1), (inside - whole).astype(np.float32).transpose(2, 0, 1)
-    index, flat = y[:, :, None] * total.shape[1] + x[:, None], total.reshape(-1, values.shape[2])
+    x, y = whole.transpose(2, 0, 1)
+    across, down = (inside - whole).astype(np.float32).transpose(2, 0, 1)
+    index = y[:, :, None] * total.shape[1] + x[:, None]
+    flat = total.reshape(-1, values.shape[2])
     # The running total is bilinear within a pixel, so cells need not fall on pixel edges.
     sums = np.zeros((*index.shape, values.shape[2]), np.float32)
     for row, row_weight in [(0, 1 - down), (total.shape[1], down)]:
@@ -47,7 +49,8 @@ def describe(pixels: Pixels, corners: Floats) -> Floats:
     """(N, 8, 8, 31) features."""
     sizes = (corners[:, 2:] - corners[:, :2]) * (1 + 2 * PADDING)
     # One more cell on each side serves the normalisation.
-    centres, reach = (corners[:, :2] + corners[:, 2:]) / 2, sizes * (0.5 + 1 / CELLS)
+    centres = (corners[:, :2] + corners[:, 2:]) / 2
+    reach = sizes * (0.5 + 1 / CELLS)
     outer = np.hstack([centres - reach, centres + reach])
     wanted = BLUR_PER_CELL * np.sqrt(sizes.prod(axis=1)) / CELLS
     levels = np.abs(np.log(wanted[:, None] / BLURS)).argmin(axis=1)
@@ -85,7 +88,8 @@ def _votes(pixels: Pixels, blur: float) -> Floats:
     slopes = gradient(pixels, blur)
     strength = np.linalg.norm(slopes, axis=2, keepdims=True)
     place = np.mod(np.arctan2(slopes[..., 1:], slopes[..., :1]) * DIRECTIONS / (2 * np.pi), DIRECTIONS)
-    votes, lower = np.zeros((*pixels.shape[:2], DIRECTIONS), np.float32), place.astype(np.intp)
+    votes = np.zeros((*pixels.shape[:2], DIRECTIONS), np.float32)
+    lower = place.astype(np.intp)
     np.put_along_axis(votes, lower % DIRECTIONS, strength * (1 - (place - lower)), axis=2)
     np.put_along_axis(votes, (lower + 1) % DIRECTIONS, strength * (place - lower), axis=2)
     side = 2 * round(3 * blur) + 1

@@ -189,7 +189,8 @@ def semantic_flow(
 def appearance(source: Proposals, target: Proposals, runner: Runner) -> Floats:
     """(N, M): how alike each pair of boxes looks."""
     sides = (source, target)
-    corners, sizes = [each.working_corners for each in sides], [each.working_size for each in sides]
+    corners = [each.working_corners for each in sides]
+    sizes = [each.working_size for each in sides]
     return descriptors.appearance([each.features for each in sides], corners, sizes, runner)
 
 

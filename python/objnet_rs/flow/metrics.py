@@ -60,7 +60,8 @@ def region_ious(
     >>> region_ious(boxes, boxes, points, points).round(2).tolist()
     [1.0]
     """
-    matched, (judged, truth) = _corners("boxes_b", boxes_b), _true_boxes(boxes_a, keypoints_a, keypoints_b)
+    matched = _corners("boxes_b", boxes_b)
+    judged, truth = _true_boxes(boxes_a, keypoints_a, keypoints_b)
     if len(matched) != len(judged):
         raise InputError("there must be as many boxes on each side")
     return _iou(matched[judged], truth)
@@ -91,7 +92,8 @@ def pcr(ious: ArrayLike) -> Curve:
     >>> round(pcr([1.0, 0.5]).auc, 1)
     0.7
     """
-    values, thresholds = checks.array("ious", ious, (None,), np.float64), np.linspace(0, 1, THRESHOLDS)
+    values = checks.array("ious", ious, (None,), np.float64)
+    thresholds = np.linspace(0, 1, THRESHOLDS)
     return Curve(thresholds, (1 - values < thresholds[:, None]).sum(axis=1) / max(len(values), 1))
 
 
@@ -104,14 +106,16 @@ def miou_at_k(ious: ArrayLike) -> Curve:
     >>> miou_at_k([1.0, 0.5]).y[:2].tolist()
     [1.0, 0.75]
     """
-    values, ks = checks.array("ious", ious, (None,), np.float64), np.arange(1, MAX_K + 1)
+    values = checks.array("ious", ious, (None,), np.float64)
+    ks = np.arange(1, MAX_K + 1)
     counts = ks.clip(0, len(values))
     return Curve(ks.astype(np.float64), np.cumsum([0, *values])[counts] / counts.clip(1))
 
 
 def thin_plate(sources: Doubles, targets: Doubles, points: Doubles) -> Doubles:
     """The images of `points` under the thin-plate spline that takes `sources` to `targets`."""
-    origin, unit = sources.mean(axis=0), np.ptp(sources) or 1
+    origin = sources.mean(axis=0)
+    unit = np.ptp(sources) or 1
 
     def basis(places: Doubles) -> Doubles:
         squared = (((places[:, None] - sources) / unit) ** 2).sum(axis=2)
@@ -144,7 +148,8 @@ def _true_boxes(
     boxes: ArrayLike, keypoints_a: ArrayLike, keypoints_b: ArrayLike
 ) -> tuple[NDArray[np.bool_], Doubles]:
     """Which boxes are judged, and where those should go: each side is the mean of two warped corners."""
-    corners, (a, b) = _corners("boxes_a", boxes), _keypoints(keypoints_a, keypoints_b, 3)
+    corners = _corners("boxes_a", boxes)
+    a, b = _keypoints(keypoints_a, keypoints_b, 3)
     holds = np.any(np.all((a >= corners[:, :1]) & (a <= corners[:, 1:]), axis=2), axis=1)
     judged = holds & (
         _shared(corners, np.array([a.min(axis=0), a.max(axis=0)])) >= MIN_INSIDE * _shared(corners, corners)

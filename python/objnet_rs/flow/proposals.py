@@ -112,7 +112,8 @@ def propose(
     >>> propose(scenes.design(1), "uniform", count=50).boxes.shape
     (50, 4)
     """
-    proposer, page = Proposer(method, descriptor, count, model), one_page("image", image)
+    proposer = Proposer(method, descriptor, count, model)
+    page = one_page("image", image)
     given = None if boxes is None else checks.array("boxes", boxes, (None, 4), np.float32).copy()
     if given is not None and not (
         1 <= len(given) <= MAX_COUNT and (abs(given) < 1e5).all() and (given[:, 2:] >= 1).all()

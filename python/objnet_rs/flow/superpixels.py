@@ -47,12 +47,15 @@ def gradient(pixels: Pixels, blur: float) -> Floats:
 
 def randomized_prim(pixels: Pixels, count: int, random: np.random.Generator) -> Floats:
     """Boxes of random partial spanning trees, which prefer like colours and long common borders."""
-    graph, trees = _graph(pixels), SPARE * count
+    graph = _graph(pixels)
+    trees = SPARE * count
     unlike = np.linalg.norm(graph.colours[:, None] - graph.colours, axis=2)
     weights = (np.sqrt(graph.lengths) * np.exp(-unlike / COLOUR_UNIT)).astype(np.float32)
     left = np.exp(random.uniform(np.log(TREE_AREAS[0]), np.log(TREE_AREAS[1]), trees)) * graph.areas.sum()
-    members, pull = np.zeros((trees, len(weights)), bool), np.zeros((trees, len(weights)), np.float32)
-    growing, added = np.arange(trees), random.integers(len(weights), size=trees)
+    members = np.zeros((trees, len(weights)), bool)
+    pull = np.zeros((trees, len(weights)), np.float32)
+    growing = np.arange(trees)
+    added = random.integers(len(weights), size=trees)
     while len(growing):
         members[growing, added] = True
         left[growing] -= graph.areas[added]
@@ -103,7 +106,8 @@ def _graph(pixels: Pixels) -> _Graph:
     labels = (
         cv2.ximgproc.segmentation.createGraphSegmentation(*SEGMENTATION).processImage(lab).astype(np.intp)
     )
-    count, flat = int(labels.max()) + 1, labels.ravel()
+    count = int(labels.max()) + 1
+    flat = labels.ravel()
     edges = np.mean([blur * np.linalg.norm(gradient(pixels, blur), axis=2) for blur in EDGE_SCALES], axis=0)
     pairs = np.concatenate(
         [labels[:, :-1] * count + labels[:, 1:], labels[:-1] * count + labels[1:]], axis=None

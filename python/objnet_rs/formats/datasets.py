@@ -44,7 +44,8 @@ def yolo_set(shape: Callable[[Instance], Doubles], found: Readable, _folder: Pat
     """In Ultralytics' layout. `shape` gives a copy's (N, 2) numbers, in pixels from the picture's corner."""
     import yaml
 
-    (names, numbers), sides = coco.classes(found), _split(found)
+    names, numbers = coco.classes(found)
+    sides = _split(found)
     yield from _pictures(found, sides)
     for image, stem in enumerate(drawing.stems(found.pictures)):
         lines = []

@@ -42,7 +42,8 @@ def to_supervision(found: Readable, image: int) -> Any:
     except ImportError:
         raise ObjnetError("this needs the supervision package: pip install supervision") from None
     members = found.instances_in(checks.integer("image", image, 0, len(found.pictures) - 1))
-    boxes, names = np.array([each.box for *_, each in members], np.float32).reshape(-1, 4), found.names
+    boxes = np.array([each.box for *_, each in members], np.float32).reshape(-1, 4)
+    names = found.names
     classes = coco.classes(found)[1]
     return supervision.Detections(
         xyxy=np.hstack([boxes[:, :2], boxes[:, :2] + boxes[:, 2:]]),

@@ -70,7 +70,8 @@ class Findings:
 
 def place_of(instance: Instance, file: str) -> str:
     """Where a region lies, in words."""
-    picture, (x, y, width, height) = instance.picture, instance.box
+    picture = instance.picture
+    x, y, width, height = instance.box
     page = f", page {picture.page + 1}" if picture.page or picture.place else ""
     part = f", the picture at {picture.place[0]:.0f},{picture.place[1]:.0f} pt" if picture.place else ""
     return f"{file or f'picture {instance.image + 1}'}{page}{part}: {width} x {height} px at {x},{y}"

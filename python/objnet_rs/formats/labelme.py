@@ -96,7 +96,8 @@ def _checked(each: Shape) -> Shape:
 
 def outline(each: Shape) -> Doubles:
     """(N, 2) points along a shape, in our coordinates."""
-    points, kind = documents.coordinates(each["points"]) - 0.5, each.get("shape_type")
+    points = documents.coordinates(each["points"]) - 0.5
+    kind = each.get("shape_type")
     if not len(points):
         raise ValueError("a shape has no point")
     if kind in ("rectangle", "mask"):

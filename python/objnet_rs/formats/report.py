@@ -35,7 +35,8 @@ class Report:
 
     def add(self, image: int, pixels: Pixels) -> None:
         """Takes what the page needs from the next picture."""
-        picture, members = self._found.pictures[image], self._found.instances_in(image)
+        picture = self._found.pictures[image]
+        members = self._found.instances_in(image)
         for number, copy, instance in members:
             colours, mask, _ = self._frames[number][instance.view].resample(instance, pixels)
             self._tiles[number][copy] = np.where(mask[..., None], colours, colours // 4)

@@ -52,8 +52,10 @@ def save(
         archive: Whether a corrected result in the folder is first copied to a folder inside it. By default
             it is, unless `found` is corrected too.
     """
-    folder, inputs = checks.path("folder", folder), [*inputs, *_sources(found)]
-    result, about = _files(found, folder), fingerprint(found)
+    folder = checks.path("folder", folder)
+    inputs = [*inputs, *_sources(found)]
+    result = _files(found, folder)
+    about = fingerprint(found)
     with outputs.holding(folder):
         written = manifest.read(folder)
         before = written[RESULT].about if RESULT in written else about

@@ -88,7 +88,8 @@ def _common(a: tuple[str, ...], b: tuple[str, ...]) -> int:
 def _object(annotation: dict[str, Any], image: int, size: tuple[int, int]) -> TrueObject:
     shape = annotation.get("segmentation") or []
     mask = _run_lengths(shape, size) if isinstance(shape, Mapping) else _polygons(shape, size)
-    is_box, is_crowd = mask is None, annotation.get("iscrowd") in (1, "1")
+    is_box = mask is None
+    is_crowd = annotation.get("iscrowd") in (1, "1")
     if mask is None:
         corner, sides = documents.coordinates(annotation["bbox"])
         mask = rle.frPyObjects(np.concatenate([corner, sides])[None], *size[::-1])[0]

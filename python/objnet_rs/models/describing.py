@@ -41,7 +41,8 @@ def describe(pixels: Pixels, things: Sequence[Thing], model: str) -> tuple[Float
 
 def _cut_out(pixels: Pixels, thing: Thing, side: int) -> tuple[Pixels, Mask]:
     """The thing in the middle of a square of that side."""
-    corner, size = thing.extent[:2], thing.extent[2:] - thing.extent[:2]
+    corner = thing.extent[:2]
+    size = thing.extent[2:] - thing.extent[:2]
     inner = np.rint(size * side / size.max()).clip(1).astype(int)
     crop = cv2.getRectSubPix(pixels, np.ceil(size).astype(int).tolist(), (corner + size / 2 - 0.5).tolist())
     margins = [(rest // 2, rest - rest // 2) for rest in (side - inner)[::-1]]

@@ -129,13 +129,15 @@ def _spare(urges: Floats, masks: NDArray[np.bool_], corner: NDArray[np.intp]) ->
 
 def _thing(logits: Floats, corner: NDArray[np.intp], quality: float, encoded: Encoded) -> Thing | None:
     """None unless the mask is one whole, compact object."""
-    inside, nodes = (logits > 0).view(np.uint8), encoded.cells * NODES_PER_CELL
+    inside = (logits > 0).view(np.uint8)
+    nodes = encoded.cells * NODES_PER_CELL
     rings = cv2.findContours(inside, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     if not rings:
         return None
     ring = max(rings, key=cv2.contourArea)
     filled = cv2.fillPoly(np.zeros_like(inside), [ring], [1])
-    area, box = int(inside[filled > 0].sum()), np.array(cv2.boundingRect(ring)).reshape(2, 2)
+    area = int(inside[filled > 0].sum())
+    box = np.array(cv2.boundingRect(ring)).reshape(2, 2)
     at_window = np.array([box[0] == 0, box.sum(axis=0) == logits.shape[::-1]])
     at_picture = at_window & [corner == 0, corner + logits.shape[::-1] == nodes]
     is_whole = (at_window == at_picture).all() and at_picture.sum() <= 2 and area >= MIN_PIECE * inside.sum()

@@ -52,7 +52,8 @@ class Encoded:
         self.step: Doubles = shape / self.cells / NODES_PER_CELL
         shown = pretrained.standardised(canvas.resized(pixels, (self.cells * CELL).tolist()))
         fine, middle, coarse = self._sam.vision_encoder(self._tensor(shown[None])).fpn_hidden_states
-        decoder, unprompted = self._sam.mask_decoder, self._sam.prompt_encoder.no_mask_embed.weight
+        decoder = self._sam.mask_decoder
+        unprompted = self._sam.prompt_encoder.no_mask_embed.weight
         coarse = coarse + (self._sam.no_memory_embedding.flatten() + unprompted.flatten())[:, None, None]
         self._levels = [decoder.conv_s0(fine)[0], decoder.conv_s1(middle)[0], coarse[0]]
 

@@ -55,8 +55,10 @@ def side_by_side(pictures: Sequence[Pixels]) -> Pixels:
 
 def captioned(tiles: Pixels, captions: Sequence[str]) -> Pixels:
     """A row of equal tiles with a caption under each."""
-    canvas, width = np.pad(tiles, [(0, CAPTION_HEIGHT), (0, 0), (0, 0)]), tiles.shape[1] // len(captions)
+    canvas = np.pad(tiles, [(0, CAPTION_HEIGHT), (0, 0), (0, 0)])
+    width = tiles.shape[1] // len(captions)
     for number, text in enumerate(captions):
-        corner, size = (number * width + 2, len(canvas) - CAPTION_HEIGHT // 3), min(width / 200, 0.5)
+        corner = (number * width + 2, len(canvas) - CAPTION_HEIGHT // 3)
+        size = min(width / 200, 0.5)
         cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_SIMPLEX, size, (255, 255, 255), 1, cv2.LINE_AA)
     return canvas

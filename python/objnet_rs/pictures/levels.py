@@ -34,7 +34,8 @@ def split(array: NDArray[Any]) -> tuple[NDArray[Any], Mask | None]:
     """The colour bands, and which pixels are opaque and hold data; None if all do."""
     array = checked(array)
     has_alpha = array.shape[2] in (2, 4)
-    colours, visible = array[..., :-1] if has_alpha else array, None
+    colours = array[..., :-1] if has_alpha else array
+    visible = None
     if array.dtype.kind == "f":
         visible = np.isfinite(array).all(axis=2)
         if not visible.any():

@@ -32,7 +32,8 @@ def survey(path: str) -> list[object] | str:
 
 
 def _place(image: pypdfium2.PdfObject, page_height: float) -> list[float]:
-    bounds, form = image.get_bounds(), image.container
+    bounds = image.get_bounds()
+    form = image.container
     while form is not None:
         bounds, form = form.get_matrix().on_rect(*bounds), form.container
     left, bottom, right, top = bounds

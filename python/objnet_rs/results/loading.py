@@ -169,7 +169,8 @@ def _pictures(
     if not images:
         raise ValueError("it has no picture")
     for image, more in zip(images, details, strict=True):
-        size, way = (int(image["width"]), int(image["height"])), _text_or_none(more["location"])
+        size = (int(image["width"]), int(image["height"]))
+        way = _text_or_none(more["location"])
         check_size(*size)
         source = None if way is None else places.absolute(way, folder)
         path = source if more["shortened"] and source else _text_or_none(image["file_name"]) or None
@@ -195,7 +196,8 @@ class _Reader:
     """Takes the flat arrays apart, in the order in which `saving._describe` laid them."""
 
     def __init__(self, arrays: dict[str, NDArray[Any]], pictures: Sequence[Picture]) -> None:
-        self.arrays, self.pictures = arrays, pictures
+        self.arrays = arrays
+        self.pictures = pictures
 
     def network(self, entry: dict[str, Any]) -> Network:
         instances = tuple(self._instance(each) for each in entry["instances"])
@@ -232,7 +234,8 @@ class _Reader:
         bits = np.unpackbits(self.take("masks", math.ceil(width * height / 8)), count=width * height)
         warp = self.take("warps", entry["warp_rows"], 2)
         _core.Warp(warp)  # It raises if the warp is malformed.
-        crop, box = bits.reshape(height, width).view(bool), (x, y, width, height)
+        crop = bits.reshape(height, width).view(bool)
+        box = (x, y, width, height)
         return Instance(
             image,
             box,

@@ -47,7 +47,8 @@ def serve(session: Session, port: int, announce: Callable[[str], object]) -> Non
         listener = socket.create_server((HOST, port))
     except OSError as error:
         raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
-    host, token = f"{HOST}:{listener.getsockname()[1]}", secrets.token_urlsafe(24)
+    host = f"{HOST}:{listener.getsockname()[1]}"
+    token = secrets.token_urlsafe(24)
     announce(f"http://{host}/{token}/")
     config = uvicorn.Config(
         _application(session, host, token), log_level="error", server_header=False, lifespan="off"

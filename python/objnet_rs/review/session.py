@@ -38,7 +38,9 @@ class Session:
     _fingerprint: str | None
 
     def __init__(self, folder: Path, photos: Sources | None = None) -> None:
-        self._folder, self._photos, self._lock = folder, photos, threading.Lock()
+        self._folder = folder
+        self._photos = photos
+        self._lock = threading.Lock()
         self._had_report = (folder / saving.REPORT).exists()
         self._revision = 0
         self._open()
@@ -46,7 +48,8 @@ class Session:
     def state(self) -> dict[str, Any]:
         """The pictures and the sets, without the copies."""
         found = self._found
-        files, counts = coco.file_names(found.pictures), found.counts()
+        files = coco.file_names(found.pictures)
+        counts = found.counts()
         return {
             "revision": self._revision,
             "can_undo": bool(self._history),
@@ -90,7 +93,9 @@ class Session:
                 history = [*self._history, self._found][-MAX_UNDO:]
             edited = self._edited(request)
             saving.save(edited, self._folder, report="drop", archive=False)
-            self._found, self._history, self._revision = edited, history, self._revision + 1
+            self._found = edited
+            self._history = history
+            self._revision = self._revision + 1
             self._fingerprint = self._saved_fingerprint()
             return self.state()
 
@@ -102,8 +107,10 @@ class Session:
                 saving.save(self._found, self._folder, report="draw", archive=False)
 
     def _open(self) -> None:
-        self._found, self._history = loading.load(self._folder, images=self._photos), []
-        self._fingerprint, self._revision = self._saved_fingerprint(), self._revision + 1
+        self._found = loading.load(self._folder, images=self._photos)
+        self._history = []
+        self._fingerprint = self._saved_fingerprint()
+        self._revision = self._revision + 1
 
     def _saved_fingerprint(self) -> str | None:
         entry = manifest.read(self._folder).get(saving.RESULT)

@@ -106,11 +106,9 @@ def _widening(
     surfaces: Sequence[Surface], transform: Doubles, seeds: Floats, side: Doubles | None
 ) -> Reuse | None:
     """The region round `seeds`, in a window that grows for as long as a promising region reaches its edge."""
-    bounds, reach, size = (
-        np.array([seeds.min(axis=0), seeds.max(axis=0)]),
-        REACH,
-        surfaces[0].levels.shape[::-1],
-    )
+    bounds = np.array([seeds.min(axis=0), seeds.max(axis=0)])
+    reach = REACH
+    size = surfaces[0].levels.shape[::-1]
     while True:
         window = (bounds + np.array([[-reach], [reach]])).clip(0, size).astype(np.intp)
         reuse = grain.reuse(surfaces[0], surfaces[1], transform, seeds, window, side)

@@ -82,7 +82,8 @@ def surface(loaded: Loaded) -> Surface:
     """The grey levels of a picture that is not levelled, and which of its pixels count."""
     levels = levelling.grey(loaded.pixels)
     whole = np.rint(levels).astype(np.uint8)
-    rises, is_white = _range(whole, 3), whole >= 255 - INK_MARGIN
+    rises = _range(whole, 3)
+    is_white = whole >= 255 - INK_MARGIN
     is_edge = rises >= DRAWN_EDGE
     is_paper = (_range(whole, 5) <= PAPER_RANGE) & ((whole <= PAPER_LEVELS[0]) | (whole >= PAPER_LEVELS[1]))
     is_stroke = is_white & (cv2.medianBlur(whole, INK_GROUND) <= 255 - INK_EDGE)
@@ -100,7 +101,8 @@ def reuse(
     `b_from_a` is (2, 3). If a `side` (u, v, w) is given, only points with `u x + v y + w > 0` are taken.
     """
     (left, top), (right, bottom) = window
-    shifted, size = b_from_a @ [[1, 0, left], [0, 1, top], [0, 0, 1]], (right - left, bottom - top)
+    shifted = b_from_a @ [[1, 0, left], [0, 1, top], [0, 0, 1]]
+    size = (right - left, bottom - top)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     ours = a.levels[top:bottom, left:right]
     theirs = cv2.warpAffine(b.levels, shifted, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
@@ -141,7 +143,8 @@ def reuse(
 def _agreement(ours: Floats, theirs: Floats, shown: Mask, seeds: Floats, scale: float) -> Mask | None:
     """The region round `seeds` in which two grains agree."""
     window = (_odd(WINDOW * scale),) * 2
-    product, energy = cv2.blur(ours * theirs, window), cv2.blur(ours * ours + theirs * theirs, window) / 2
+    product = cv2.blur(ours * theirs, window)
+    energy = cv2.blur(ours * ours + theirs * theirs, window) / 2
     is_telling = energy >= SILENT
     agrees = is_telling & (product >= AGREEING * energy)
     return _region(agrees & shown, (agrees | ~is_telling) & shown, seeds)
@@ -164,7 +167,8 @@ def _is_flat(levels: Floats) -> Mask:
 def _grain(levels: NDArray[Any], scale: float) -> Floats:
     """What is left of a picture less its blur along x, and then less its blur along y."""
     grain = cv2.GaussianBlur(levels, (0, 0), BLURS[0] * scale)
-    side, blur = _odd(5 * BLURS[1] * scale), BLURS[1] * scale
+    side = _odd(5 * BLURS[1] * scale)
+    blur = BLURS[1] * scale
     grain = grain - cv2.GaussianBlur(grain, (side, 1), blur)
     grain = grain - cv2.GaussianBlur(grain, (1, side), 0, sigmaY=blur)
     strength = cv2.blur(grain * grain, (_odd(LOCAL * scale),) * 2).clip(0)
