@@ -44,3 +44,12 @@ def test_the_readmes_commands_and_example_run(tmp_path, monkeypatch):
     lines = re.findall(r"^objnet (?!review)([^#\n]*)", text, re.MULTILINE)
     assert [command(*line.split()).returncode for line in lines] == [0] * 7
     exec(re.search(r"import objnet_rs.*?(?=```)", text, re.DOTALL)[0], {})
+
+
+def test_the_api_reference_shows_the_names_that_load_on_first_use(tmp_path):
+    line = [sys.executable, "-m", "pdoc", "--docformat", "google", "--no-show-source", "--no-search"]
+    run = subprocess.run([*line, "-o", tmp_path, "objnet_rs"], capture_output=True, text=True, check=True)
+    assert "does not resolve" not in run.stderr
+    page = (tmp_path / "objnet_rs.html").read_text(encoding="utf-8")
+    assert 'id="Network.transfer"' in page
+    assert "Everything found in a list of pictures." in page

@@ -7,12 +7,14 @@
 [3]
 """
 
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from .base.errors import InputError, ObjnetError, OutputError, PictureError, ResultError, TaskError
 
-if TYPE_CHECKING:
+# Neither a type checker nor pdoc, which builds the API reference, calls `__getattr__`.
+if TYPE_CHECKING or "pdoc" in sys.modules:
     from . import energy, geometry, linkage
     from .copies.comparison import Comparison
     from .copies.gap import Gap
