@@ -1,5 +1,7 @@
 """The `objnet` command. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -10,6 +12,9 @@ import typer
 
 from ..base.errors import ObjnetError
 from . import comparing, discovering, pairs, screening, using
+
+#: New objects between collections of garbage; Python's own 700 would make a short command a tenth slower.
+COLLECTED_AFTER = 100_000
 
 app = typer.Typer(
     help="Find, cut out and map every set of identical objects in photos.",
@@ -56,6 +61,9 @@ def main() -> None:
     """Exits with 0; 1 for a failed inspection; 2 for bad input or usage; or 130 for Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    # Imports make many objects and no garbage, and none needs collecting at exit.
+    gc.set_threshold(COLLECTED_AFTER)
+    atexit.register(gc.freeze)
     warnings.filterwarnings("ignore", module="PIL")  # Of tags that we never read.
     # Its threads would only spin against the engine's, and would make the last digits follow their count.
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

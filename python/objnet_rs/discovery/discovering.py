@@ -59,10 +59,8 @@ def discover(
     >>> discover(photo)
     Discovery(1 picture, networks of [3] instances)
     """
-    parameters, pages = (
-        resolve(preset, strictness, mirrored, colour, deep),
-        list_pages(images, region, ignore),
-    )
+    parameters = resolve(preset, strictness, mirrored, colour, deep)
+    pages = list_pages(images, region, ignore)
     with running(seed, threads, progress, executor) as runner:
         # A handful of pictures is done before a cache could repay its writing, unless models see them.
         folder = None if is_handful(pages) and not parameters.deep else cache

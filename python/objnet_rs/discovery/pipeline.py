@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ..base.cache import Cache
+from ..base.lists import first_indices
 from ..base.runner import Runner
 from ..base.spool import Spool
 from ..models.segments import Segments
@@ -79,8 +80,10 @@ class Pipeline:
         grown = self._assemble(distinct, solutions)
         verdicts = self._judge(distinct, grown.offers)
         joined, lost = _core.join(self.engine.workers, verdicts, grown.sets.items(), grown.scenes)
-        shown, numbers = [each.picture for each in distinct], dict(enumerate(order))
-        networks = [editing.moved(to_network(each, shown), numbers, pictures) for each in joined]
+        shown = [each.picture for each in distinct]
+        networks = editing.all_moved(
+            (to_network(each, shown) for each in joined), dict(enumerate(order)), pictures
+        )
         alike += [(order[a], order[b]) for a, b in grown.scenes]
         reason = None
         if not networks:
@@ -89,7 +92,7 @@ class Pipeline:
             )
         return Discovery(
             pictures=pictures,
-            networks=tuple(filter(None, networks)),
+            networks=tuple(networks),
             scenes=tuple(sorted({(min(pair), max(pair)) for pair in alike})),
             reason=reason,
             rejected=tuple(to_rejection(each, order) for each in lost),
@@ -240,7 +243,7 @@ def distinct_order(given: Sequence[Prepared]) -> tuple[list[int], list[Pair]]:
     Returns:
         Their indices in that order; and the index of each repeat, after that of its first.
     """
-    first_with = {each.key: index for index, each in reversed(list(enumerate(given)))}
+    first_with = first_indices(each.key for each in given)
     firsts = [first_with[each.key] for each in given]
     repeats = [(first, index) for index, first in enumerate(firsts) if first != index]
     return [first_with[key] for key in sorted(first_with)], repeats

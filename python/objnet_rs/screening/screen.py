@@ -86,9 +86,7 @@ def screen(
             for own in runner.map("test", partial(_networks, parameters.min_strength), jobs)
             for each in own
         ]
-    networks = [
-        editing.moved(each, {k: k for k in range(len(pictures))}, pictures) or each for each in networks
-    ]
+    networks = editing.all_moved(networks, {k: k for k in range(len(pictures))}, pictures)
     networks += _repeated_pictures(given, repeats)
     networks.sort(key=lambda network: -network.score)
     return Discovery(pictures, tuple(networks), (), None if networks else "no region was seen to be reused")

@@ -15,10 +15,6 @@ mod segments;
 mod sets;
 mod workers;
 
-/// The system's allocator hands large buffers back at once, and faults them in again for the next step.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 #[pyo3::pymodule]
 mod _core {
     #[pymodule_export]
