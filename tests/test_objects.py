@@ -132,6 +132,13 @@ def test_one_word_makes_two_flavours_and_one_odd_copy_does_not():
     assert counts(objnet.discover(shelf(["MILD", "HOT", "MILD", "MILD"]).pictures)) == [4]
 
 
+def test_a_halftone_of_a_banded_picture_holds_no_set():
+    y, x = np.mgrid[:700, :1000]
+    tone = cv2.resize(np.random.default_rng(0).uniform(0.1, 0.9, (14, 2)), (1000, 700))
+    dots = np.uint8(255 * (0.5 + 0.5 * np.sin(0.4 * (x + y)) * np.sin(0.4 * (x - y)) < tone))
+    assert objnet.discover(cv2.GaussianBlur(dots, (0, 0), 0.8)).networks == ()
+
+
 @pytest.mark.parametrize("kind", ["text", "checkerboard", "halftone", "spreadsheet", "rails", "noise"])
 def test_what_is_drawn_on_a_surface_is_no_set(kind):
     assert objnet.discover(scenes.texture(kind)).networks == ()

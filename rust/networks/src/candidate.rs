@@ -89,11 +89,6 @@ impl Copy {
         if self.print.is_some() { 1.0 } else { (0.5 + 0.5 * self.likeness).clamp(0.0, 1.0) }
     }
 
-    /// Whether its map from the frame is a mirroring.
-    pub fn is_mirrored(&self) -> bool {
-        self.warp.local(Region::disc(self.warp.frame_from_picture(self.bounds.centre()), 1.0)).is_mirrored()
-    }
-
     pub fn log_size(&self) -> f32 {
         0.5 * self.area.max(1.0).ln()
     }

@@ -55,10 +55,11 @@ pub fn gather(
     grown: Vec<Candidate>,
     proposals: &[Proposal],
     bar: f32,
+    mirrored: bool,
     survey: &Survey,
     watch: &Watch,
 ) -> Vec<Candidate> {
-    let extend = |set: usize| Rated::new(Candidate::extended(set, &grown, survey), survey);
+    let extend = |set: usize| Rated::new(Candidate::extended(set, &grown, mirrored, survey), survey);
     let mut done: Vec<Rated> = (0..grown.len()).into_par_iter().map(extend).collect();
     let mut started = start(proposals, &done, bar, survey);
     let board =

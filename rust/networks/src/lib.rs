@@ -142,7 +142,8 @@ pub fn decide(
         return Verdict::new(chosen, Vec::new(), &Survey::new(picture));
     };
     let survey = Survey::resumed(picture, notes.clone());
-    let mut candidates = gather::gather(grown, proposals, options.bar, &survey, watch);
+    let mut candidates =
+        gather::gather(grown, proposals, options.bar, options.growth.search.mirrored, &survey, watch);
     let things = Thing::all(segments, picture);
     if !things.is_empty() {
         candidates.retain(|candidate| model::is_borne_out(candidate, &things));

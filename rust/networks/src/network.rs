@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec2;
+use objnet_geometry::Region;
 use objnet_growth::Match;
 
 use crate::candidate::Copy;
@@ -45,7 +46,8 @@ pub struct Instance {
 impl Instance {
     /// In picture 0; `None` if `mask` is empty.
     pub(crate) fn new(copy: Copy, mask: Mask, score: f32, basis: Basis) -> Option<Self> {
-        let mirrored = copy.is_mirrored();
+        let unit = Region::disc(copy.warp.frame_from_picture(copy.bounds.centre()), 1.0);
+        let mirrored = copy.warp.local(unit).is_mirrored();
         Some(Self { picture: 0, mask: mask.trimmed()?, warp: copy.warp, view: 0, score, mirrored, basis })
     }
 }

@@ -13,12 +13,9 @@ const FLAVOUR_SIZE: f32 = 0.5;
 
 impl Candidate {
     /// The set numbered `set` of all that were `grown`. Its template and grown copies stay as they are.
-    pub fn extended(set: usize, grown: &[Self], survey: &Survey) -> Self {
+    pub fn extended(set: usize, grown: &[Self], mirrored: bool, survey: &Survey) -> Self {
         let (mut found, usual) = (grown[set].clone(), grown[set].template.usual.pattern);
-        // Mirror images double the search, so they are sought only beside one that was grown.
-        let has_mirrored =
-            found.copies.iter().any(|copy| copy.is_mirrored() != found.copies[0].is_mirrored());
-        found.search_within([LEAST_ZOOM, 1.0], has_mirrored, None, survey);
+        found.search_within([LEAST_ZOOM, 1.0], mirrored, None, survey);
         let others = || grown.iter().enumerate().filter(|(number, _)| *number != set).map(|(_, other)| other);
         let belongs = |copy: &Copy| {
             copy.fit.pattern >= PATTERN_SHARE * usual.max(LEAST_PATTERN)

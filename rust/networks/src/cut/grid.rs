@@ -16,7 +16,7 @@ const TOLERANCE: f32 = 0.2;
 const MAX_LEAP: i32 = 3;
 /// The copies from which a grid is grown, and the neighbours of each that give steps.
 const SEEDS: usize = 3;
-const NEIGHBOURS: usize = 4;
+const NEIGHBOURS: usize = 8;
 /// The pull toward the first steps, in units of one copy.
 const RIDGE: f32 = 0.02;
 /// Fewer copies than this fit some row or grid by chance.
@@ -213,6 +213,11 @@ mod tests {
             assert_eq!(vacant(cells(4, stagger)), Some(0));
             assert_eq!(vacant(cells(4, stagger).enumerate().filter(without).map(|each| each.1)), Some(3));
         }
+    }
+
+    #[test]
+    fn rows_may_lie_far_apart() {
+        assert_eq!(vacant((1..10).map(|k| Vec2::new((k % 5) as f32, (3 * (k / 5)) as f32))), Some(1));
     }
 
     #[test]

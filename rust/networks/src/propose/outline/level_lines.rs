@@ -18,8 +18,6 @@ const FADED: f32 = 0.2;
 const MAX_FADED: f32 = 8.0;
 /// The most cracks in a line; a longer one closes in a coarser octave.
 const MAX_CRACKS: usize = 500;
-/// No line starts on one that failed after this many cracks; it would mostly fail the same way.
-const MIN_PASSED: usize = 150;
 /// The greatest share of a line that runs along the picture's frame.
 const MAX_ON_FRAME: f32 = 0.3;
 /// Rows of cells for each parallel task.
@@ -30,7 +28,6 @@ pub fn level_lines(plane: &Plane, edges: &Edges) -> Vec<Polygon> {
     let [width, height] = (edges.size - 1).as_usizevec2().to_array();
     let band = |top: usize| {
         let (mut lines, mut passed) = (Vec::new(), vec![false; (width + 1) * BAND * CELL]);
-        let mut corners = Vec::new();
         let index = |pixel: IVec2| {
             (pixel.y as usize).wrapping_sub(top).wrapping_mul(width + 1).wrapping_add(pixel.x as usize)
         };
@@ -40,17 +37,13 @@ pub fn level_lines(plane: &Plane, edges: &Edges) -> Vec<Polygon> {
                 if energy < MIN_ENERGY * edges.noise || passed[index(start.inside)] {
                     continue;
                 }
-                let is_closed = follow(plane, edges.size, start, &mut corners);
-                if is_closed || corners.len() > MIN_PASSED {
-                    for corner in &corners {
-                        if let Some(flag) = passed.get_mut(index(corner.as_ivec2())) {
-                            *flag = true;
-                        }
+                let Some(line) = follow(plane, edges.size, start) else { continue };
+                for corner in line.corners() {
+                    if let Some(flag) = passed.get_mut(index(corner.as_ivec2())) {
+                        *flag = true;
                     }
                 }
-                if is_closed {
-                    lines.push(Polygon::new(corners.iter().copied()));
-                }
+                lines.push(line);
             }
         }
         lines
@@ -77,13 +70,13 @@ fn strongest(plane: &Plane, columns: std::ops::Range<usize>, rows: std::ops::Ran
     best
 }
 
-/// Whether the line through `start` closes; it is left in `corners`, as far as it went. What lies beyond the frame is outside it, so a line that
+/// The line through `start`, if it closes. What lies beyond the frame is outside it, so a line that
 /// reaches the frame is tried with either side as the inside.
-fn follow(plane: &Plane, size: IVec2, start: Crack, corners: &mut Vec<Vec2>) -> bool {
+fn follow(plane: &Plane, size: IVec2, start: Crack) -> Option<Polygon> {
     let reversed = Crack { inside: start.inside + start.outward, outward: -start.outward };
-    match follow_one_side(plane, size, start, corners) {
-        Err(Failure::AfterFrame) => follow_one_side(plane, size, reversed, corners).is_ok(),
-        line => line.is_ok(),
+    match follow_one_side(plane, size, start) {
+        Err(Failure::AfterFrame) => follow_one_side(plane, size, reversed).ok(),
+        line => line.ok(),
     }
 }
 
@@ -92,7 +85,7 @@ enum Failure {
     AfterFrame,
 }
 
-fn follow_one_side(plane: &Plane, size: IVec2, start: Crack, corners: &mut Vec<Vec2>) -> Result<(), Failure> {
+fn follow_one_side(plane: &Plane, size: IVec2, start: Crack) -> Result<Polygon, Failure> {
     let colour = |pixel: IVec2| plane.pixel(pixel.x as usize, pixel.y as usize);
     let (inside, outside) = (colour(start.inside), colour(start.inside + start.outward));
     let change = to_opponent(inside - outside);
@@ -102,8 +95,7 @@ fn follow_one_side(plane: &Plane, size: IVec2, start: Crack, corners: &mut Vec<V
     let level = axis.dot(inside.lerp(outside, 0.49));
     let is_shown = |pixel: IVec2| pixel.as_uvec2().cmplt(size.as_uvec2()).all();
     let height = |pixel: IVec2| if is_shown(pixel) { axis.dot(colour(pixel)) - level } else { -1.0 };
-    let (mut faded, mut on_frame) = (0.0_f32, 0);
-    corners.clear();
+    let (mut corners, mut faded, mut on_frame) = (Vec::<Vec2>::new(), 0.0_f32, 0);
     for crossing in level_line(start, height) {
         on_frame += usize::from(!is_shown(crossing.crack.inside + crossing.crack.outward));
         faded = (faded + 1.0 - crossing.fall / FADED).max(0.0);
@@ -118,5 +110,5 @@ fn follow_one_side(plane: &Plane, size: IVec2, start: Crack, corners: &mut Vec<V
     if on_frame as f32 > MAX_ON_FRAME * corners.len() as f32 {
         return Err(Failure::AfterFrame);
     }
-    Ok(())
+    Ok(Polygon::new(corners))
 }

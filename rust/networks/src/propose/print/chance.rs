@@ -8,9 +8,22 @@
 use glam::FloatExt;
 use objnet_geometry::Hull;
 
+use std::f32::consts::TAU;
+
+use glam::{Vec2, Vec3A};
+use objnet_geometry::{Region, RegionMatch};
+use objnet_growth::{Match, Views};
+
 use super::link::{CHANCE_GRIP, Link, misfit};
 use crate::Context;
 
+/// Of this many matches, a texture has at most so many that fit in one place only.
+const ASKED: usize = 12;
+const MAX_UNIQUE: usize = 3;
+/// The other places: for each ring, its distance in radii of the match, and the places on it.
+const RINGS: [(f32, usize); 2] = [(0.9, 8), (1.5, 12)];
+/// A match fits there as well if it loses no more NCC than this.
+const AS_WELL: f32 = 0.08;
 const PLACES_POWER: f32 = 0.85;
 /// Beyond this many places, the evidence needed stops rising.
 const MAX_PLACES: f32 = 400.0;
@@ -38,4 +51,27 @@ fn exactness(link: &Link) -> f32 {
     let likeness = (CHANCE_MISFIT / misfit(&link.matches).max(LEAST_MISFIT)).ln();
     let weight = if link.is_period() { 0.0 } else { LIKENESS_SHARE };
     (link.grip() - CHANCE_GRIP).lerp(likeness, weight).max(0.0)
+}
+
+/// Whether most of the matches fit as well a short way off, as those on a halftone or a knurled foil do.
+/// However many they are, they then say nothing of where one place lies on the other.
+pub fn is_on_texture(link: &Link, context: Context) -> bool {
+    let [head, tail] = link.pictures.map(|picture| context.pictures[picture]);
+    let fits_elsewhere = |member: &Match| {
+        let fits = |shift: Vec2| {
+            let tail_region = Region { centre: member.regions.tail.point(shift), ..member.regions.tail };
+            let guess = RegionMatch { tail: tail_region, ..member.regions };
+            Views { head, tail }.propose(guess, member.ncc - AS_WELL, Vec3A::ONE).is_some()
+        };
+        let ring = |(radius, count): (f32, usize)| {
+            (0..count).map(move |k| radius * Vec2::from_angle(TAU * k as f32 / count as f32))
+        };
+        RINGS.into_iter().flat_map(ring).any(fits)
+    };
+    let firm: Vec<&Match> = link.matches.iter().filter(|member| member.is_firm()).collect();
+    if firm.len() < ASKED {
+        return false;
+    }
+    let asked = firm.iter().step_by(firm.len().div_ceil(ASKED));
+    asked.filter(|member| !fits_elsewhere(member)).nth(MAX_UNIQUE).is_none()
 }

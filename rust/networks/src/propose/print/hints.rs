@@ -14,8 +14,6 @@ use crate::survey::Survey;
 const BUCKET: f32 = 32.0;
 /// Matches taken from each link, spread over it, in case the frame is hidden under some.
 const HINTS_PER_LINK: usize = 4;
-/// They are chosen from this many, as most lead to copies that are known.
-const TRIES_PER_LINK: usize = 16;
 /// A link extends an end if it has this share of itself on that end, and as much off it.
 const MIN_EXCESS: f32 = 0.25;
 /// Copies touch from this `Link::tightness` on.
@@ -98,16 +96,15 @@ impl<'a> Pool<'a> {
 
     /// Hints from the links of `family`, then from the seeds, that have an end on `copy`.
     pub fn hints(&self, copy: &Copy, family: usize, wanted: impl Fn(&Hint) -> bool) -> Vec<Hint> {
-        let starts_here = |hint: &Hint| copy.place.spans(hint.regions.head.centre);
+        let starts_here = |hint: &Hint| copy.place.spans(hint.regions.head.centre) && wanted(hint);
         let mut hints = Vec::new();
         for (number, end) in self.ends.near(copy.picture, copy.place.bounds()) {
             if self.families[number] == family {
                 let link = &self.links[number];
                 let hint = |member: &Match| from_end(link.pictures, member.regions, end);
-                let here = link.matches.iter().map(|member| (member, hint(member)));
-                let here = here.filter(|(member, hint)| starts_here(hint) && member.is_firm());
-                let tried = spread(here.map(|(_, hint)| hint).collect(), TRIES_PER_LINK);
-                hints.extend(spread(tried.filter(&wanted).collect(), HINTS_PER_LINK));
+                let usable: Vec<_> =
+                    link.matches.iter().filter(|m| m.is_firm()).map(hint).filter(starts_here).collect();
+                hints.extend(usable.iter().step_by(usable.len().div_ceil(HINTS_PER_LINK).max(1)));
             }
         }
         let seeds =
@@ -115,18 +112,12 @@ impl<'a> Pool<'a> {
                 let solution = self.solutions[number as usize];
                 from_end(solution.pictures, solution.seeds[row as usize].regions, end.into())
             });
-        hints.extend(seeds.filter(starts_here).filter(&wanted));
+        hints.extend(seeds.filter(starts_here));
         for hint in &mut hints {
             hint.regions.head = copy.warp.region_in_frame(hint.regions.head);
         }
         hints
     }
-}
-
-/// Up to `most` of `hints`, at even steps.
-fn spread(hints: Vec<Hint>, most: usize) -> impl Iterator<Item = Hint> {
-    let step = hints.len().div_ceil(most).max(1);
-    hints.into_iter().step_by(step)
 }
 
 fn priority(link: &Link) -> f32 {

@@ -4,7 +4,7 @@ use glam::Vec2;
 use objnet_geometry::{Hull, RegionMatch, SpatialGrid};
 use rustc_hash::FxHashMap;
 
-use super::chance::strength;
+use super::chance::{is_on_texture, strength};
 use super::claims::{Claims, Owner};
 use super::extent::extent;
 use super::hints::Pool;
@@ -101,7 +101,7 @@ impl Layer {
         let (link, family) = (pool.least_hidden_first(link), pool.families[number]);
         let extent = extent(&link, &self.claims, context)?;
         let strength = strength(&link, &extent, context);
-        if strength < 1.0 {
+        if strength < 1.0 || is_on_texture(&link, context) {
             return None;
         }
         let partner = Copy::at_tail(&link)
