@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..base.arrays import Floats
 from .stages import Engine, Pair, Prepared
 
 #: The partners that each feature chooses, and their greatest distance: closer than a seed's.
@@ -25,26 +26,38 @@ MIN_VOTES = 3
 PARTNERS_PER_AREA = 3
 #: A partner with this share of the weight of an area's best serves it about as well.
 AS_GOOD = 0.15
+#: Pictures whose votes are counted at once, which bounds memory.
+BLOCK = 16
 
 
 def choose_pairs(pictures: Sequence[Prepared], engine: Engine) -> list[Pair]:
     """Pairs of different pictures, the lower number first."""
     descriptors = np.concatenate([each.descriptors for each in pictures])
-    first, second, mirrored = _core.neighbours(
-        engine.workers, descriptors, PARTNERS, MAX_DISTANCE, engine.parameters.mirrored
-    ).T
+    pairs = _core.neighbours(engine.workers, descriptors, PARTNERS, MAX_DISTANCE, engine.parameters.mirrored)
+    del descriptors
     areas = np.concatenate([number * AREAS**2 + _areas(each) for number, each in enumerate(pictures)])
     angles = np.concatenate([np.arctan2(each.regions[:, 1, 0], each.regions[:, 0, 0]) for each in pictures])
+    ends = np.cumsum([len(each.regions) for each in pictures])
+    blocks = np.split(pairs, np.searchsorted(pairs[:, 0], ends[BLOCK - 1 :: BLOCK]))
+    a, b, votes = np.hstack([_poses(block, areas, angles, len(pictures)) for block in blocks])
+    own, partner = np.concatenate([a, b]), np.concatenate([b, a]) // AREAS**2
+    return _best(own, partner, np.tile(votes, 2), len(pictures))
+
+
+def _poses(
+    pairs: NDArray[np.uint32], areas: NDArray[np.intp], angles: Floats, pictures: int
+) -> NDArray[np.intp]:
+    """(3, N): the two areas and the votes of each pose that enough of the `pairs` of features vote for."""
+    first, second, mirrored = pairs.T
     turns = (angles[first] - np.where(mirrored, -1, 1) * angles[second]) * TURNS / (2 * np.pi)
-    shape = (len(pictures) * AREAS**2,) * 2 + (2, TURNS)
+    shape = (pictures * AREAS**2,) * 2 + (2, TURNS)
     across = areas[first] // AREAS**2 != areas[second] // AREAS**2
     poses = np.ravel_multi_index(
         (areas[first], areas[second], mirrored, turns.round().astype(np.intp) % TURNS), shape
     )
     poses, votes = np.unique(poses[across], return_counts=True)
     a, b, *_ = np.unravel_index(poses[votes >= MIN_VOTES], shape)
-    own, partner = np.concatenate([a, b]), np.concatenate([b, a]) // AREAS**2
-    return _best(own, partner, np.tile(votes[votes >= MIN_VOTES], 2), len(pictures))
+    return np.array([a, b, votes[votes >= MIN_VOTES]], np.intp)
 
 
 def _areas(prepared: Prepared) -> NDArray[np.intp]:
