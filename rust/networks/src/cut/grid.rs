@@ -29,6 +29,8 @@ const MIN_FILLED: f32 = 0.5;
 const COPY_WEIGHT: isize = 2;
 /// The sides of a tray are at right angles to within this cosine.
 const MAX_COSINE: f32 = 0.4;
+/// And no other side is squarer to either by more than this.
+const COSINE_SLACK: f32 = 0.1;
 /// The directions in which a side may run. Those of two steps serve a staggered grid.
 const DIRECTIONS: [[i32; 2]; 8] = [[1, 0], [0, 1], [1, 1], [1, -1], [2, 1], [1, 2], [2, -1], [1, -2]];
 
@@ -156,8 +158,14 @@ impl Grid {
         let steps = self.steps;
         let along = |side: IVec2| (steps * side.as_vec2()).normalize();
         let pairs = (0..sides.len()).flat_map(|a| (0..a).map(move |b| [sides[a], sides[b]]));
-        let square =
-            pairs.filter(|&[a, b]| a.perp_dot(b).abs() <= 2 && along(a).dot(along(b)).abs() <= MAX_COSINE);
+        let spans = |[a, b]: [IVec2; 2]| (1..=2).contains(&a.perp_dot(b).abs());
+        let cosine = |[a, b]: [IVec2; 2]| along(a).dot(along(b)).abs();
+        // Where rows lie far apart, a slanted column is nearly square to them too, and would hide a gap.
+        let is_squarest = |pair: [IVec2; 2]| {
+            let others = pair.into_iter().flat_map(|kept| sides.map(|other| [kept, other]));
+            others.filter(|&other| spans(other)).all(|other| cosine(pair) <= cosine(other) + COSINE_SLACK)
+        };
+        let square = pairs.filter(|&pair| spans(pair) && cosine(pair) <= MAX_COSINE && is_squarest(pair));
         let places = |axes: &[IVec2; 2]| {
             self.axes = *axes;
             self.within(self.extent()).len()
