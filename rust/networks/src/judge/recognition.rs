@@ -22,7 +22,7 @@ const SMALL_OBJECT: f32 = 0.08;
 /// For each measure, its value by chance, and the change that makes a set e times as sure.
 const LOOSENESS: [f32; 2] = [0.17, -0.1];
 const QUALITY: [f32; 2] = [0.85, 0.18];
-const PATTERN: [f32; 2] = [0.74, 0.33];
+const PATTERN: [f32; 2] = [0.76, 0.33];
 /// The weight of a set's kin: the sets within this distance in features, and in log size.
 const KIN_WEIGHT: f32 = 2.0;
 const KIN_FEATURES: f32 = 1.3;
