@@ -1,4 +1,4 @@
-PYTHON ?= python3.11
+PYTHON ?= python3.14
 BIN := .venv/bin
 SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.toml)
 # Where libGL is missing, the headless build of the same OpenCV serves.
@@ -30,7 +30,7 @@ api: build .venv/.dev
 
 $(BIN)/maturin:
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet 'maturin>=1.10,<2'
+	$(BIN)/pip install --quiet 'maturin>=1.17,<2'
 
 .venv/.built: pyproject.toml $(SOURCES) | $(BIN)/maturin
 	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop

@@ -4,16 +4,13 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import median
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-Result = TypeVar("Result")
 
-
-def timed(call: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
+def timed[Result](call: Callable[[], Result], repeats: int = 1) -> tuple[Result, float]:
     """The last result, and the median seconds."""
     seconds = []
     for _ in range(repeats):

@@ -22,7 +22,7 @@ def scores(a: Array, size_a: Size, b: Array, size_b: Size, appearance: Array, st
     rows, best = np.arange(len(a)), first.argmax(axis=1)
     overlaps = np.all((a[:, None, :2] < a[:, 2:]) & (a[:, :2] < a[:, None, 2:]), axis=2)
     weights = overlaps * (first[rows, best] if strategy == "alom" else first[rows, best] > 0)
-    medians = _weiszfeld(offsets[rows, best], weights)
+    medians = _weiszfeld(offsets[rows, best], np.asarray(weights, float))
     nearness = np.exp(-((offsets - medians[:, None]) ** 2).sum(axis=2) / (2 * LOCAL_SPREAD**2))
     return np.asarray(allowed * nearness * (overlaps @ appearance[rows, best] / len(a))[:, None])
 

@@ -39,7 +39,7 @@ def recognition(models: dict[str, list[Path]], scenes: list[Path], truth: list[B
         )
         seen |= {(each.image, name)} if right[-1] else set()
     figure, axes = plt.subplots(figsize=(5, 3.5), layout="constrained")
-    axes.plot(np.cumsum(np.logical_not(right)), np.cumsum(right))
+    axes.plot(np.cumsum(~np.array(right)), np.cumsum(np.array(right)))
     axes.set(xlabel="false hits", ylabel=f"detections of {sum(map(len, truth))}")
     figure.savefig(output / "toys.png", dpi=80)
     print(f"At strictness 0.1: {sum(right)} detections, {len(right) - sum(right)} false hits")

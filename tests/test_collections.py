@@ -106,11 +106,11 @@ def test_a_dask_cluster_gives_the_local_result_though_a_worker_is_killed(
 ):
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
     with LocalCluster(processes=True, **options) as cluster, Client(cluster) as client:
-        victims = [cluster.workers[0].process.process]
+        victims = [cluster.workers[0].pid]
 
         def kill_one(stage, done, _):
             if stage == "grow" and done == 3:
-                victims.pop().kill()
+                os.kill(victims.pop(), signal.SIGKILL)
 
         assert contents(
             objnet.discover(folder, executor=client.get_executor(), progress=kill_one)

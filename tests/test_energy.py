@@ -137,5 +137,5 @@ def test_simd_agrees_with_a_scalar_statement_of_the_term(random):
 
     heads, tails = patches(random), patches(random)
     assert energy.photometric(TEXTURE, heads, TEXTURE, tails) == pytest.approx(
-        list(map(oracle, heads, tails)), abs=2e-3
+        list(map(oracle, heads, tails, strict=True)), abs=2e-3
     )

@@ -60,7 +60,7 @@ def test_supervision_reads_our_data_sets(found, tmp_path, kind):
     assert (data.classes, pixels.shape) == (found.names, (540, 720, 3))
     assert np.array_equal(read.class_id, ours.class_id)
     assert read.xyxy == pytest.approx(ours.xyxy, abs=20 if kind == "yolo-obb" else 1.5)
-    assert kind != "yolo-seg" or min(map(iou, read.mask, ours.mask)) > 0.96
+    assert kind != "yolo-seg" or min(map(iou, read.mask, ours.mask, strict=True)) > 0.96
 
 
 def test_namesakes_pair_up_and_a_scene_stays_on_one_side(tmp_path):

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Sequence
-from typing import Self, TypeAlias, final
+from typing import Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -46,9 +46,9 @@ __all__ = [
     "semantic_flow",
 ]
 
-_Floats: TypeAlias = NDArray[np.float32]
-_Partial: TypeAlias = tuple[int, float] | None
-_Progress: TypeAlias = Callable[[int, int], object] | None
+type _Floats = NDArray[np.float32]
+type _Partial = tuple[int, float] | None
+type _Progress = Callable[[int, int], object] | None
 
 @final
 class Workers:

@@ -113,8 +113,8 @@ class Cluster:
         self._cluster.swap_remove(checks.integer("index", index, 0, len(self) - 1))
 
     def merge(
-        self, other: "Cluster", *, draw: float = 0, spread: float = Parameters.merge_spread
-    ) -> "Cluster | None":
+        self, other: Cluster, *, draw: float = 0, spread: float = Parameters.merge_spread
+    ) -> Cluster | None:
         """Takes in the matches of `other` if the merge is proposed at this `draw` and lowers the energy.
 
         Returns:

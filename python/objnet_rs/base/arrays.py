@@ -1,16 +1,14 @@
 """Names for the arrays that pass between modules, and the scaling that all features share."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 
-Floats: TypeAlias = NDArray[np.float32]
-Doubles: TypeAlias = NDArray[np.float64]
+type Floats = NDArray[np.float32]
+type Doubles = NDArray[np.float64]
 #: (H, W, 3) RGB, unless said otherwise.
-Pixels: TypeAlias = NDArray[np.uint8]
+type Pixels = NDArray[np.uint8]
 #: (H, W).
-Mask: TypeAlias = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 
 def unit_vectors(vectors: Floats) -> Floats:

@@ -9,15 +9,12 @@ from contextlib import contextmanager, suppress
 from fractions import Fraction
 from numbers import Integral
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
-
-Value = TypeVar("Value")
-Scalar = TypeVar("Scalar", bound=np.generic)
 
 
 def number(name: str, value: object, low: float, high: float = sys.float_info.max) -> float:
@@ -61,14 +58,14 @@ def path(name: str, value: object) -> Path:
     raise InputError(f"{name} must be a path, and no file can be called {shown(text)}")
 
 
-def instance(name: str, value: object, kind: type[Value]) -> Value:
+def instance[Value](name: str, value: object, kind: type[Value]) -> Value:
     """`value`, which must be of that `kind`."""
     if not isinstance(value, kind):
         raise InputError(f"{name} must be of type {kind.__name__}, not {type(value).__name__}")
     return value
 
 
-def callback(name: str, value: Value, *parameters: str) -> Value:
+def callback[Value](name: str, value: Value, *parameters: str) -> Value:
     """`value`, which must be a function that takes those `parameters`."""
     try:
         with suppress(ValueError):  # Some built-in functions have no signature.
@@ -85,7 +82,9 @@ def shown(value: object) -> str:
     return " ".join(reprlib.repr(value).split())
 
 
-def array(name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: type[Scalar]) -> NDArray[Scalar]:
+def array[Scalar: np.generic](
+    name: str, value: ArrayLike, shape: tuple[int | None, ...], dtype: type[Scalar]
+) -> NDArray[Scalar]:
     """Real numbers as a C-ordered, aligned array of `shape`, in which None is any length."""
     expected = f"{name} must be real numbers of shape ({', '.join(str(side or 'N') for side in shape)})"
     try:

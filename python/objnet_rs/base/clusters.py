@@ -7,7 +7,6 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from typing import Any
 
-from .checks import Value
 from .errors import InputError, ObjnetError, TaskError
 
 #: Seconds to wait for a scheduler to answer, and for its first worker.
@@ -35,14 +34,14 @@ class Cluster(Executor):
         self._executor = executor
         self._client = executor._client
 
-    def submit(self, work: Callable[..., Value], /, *arguments: Any, **_: Any) -> Future[Value]:
+    def submit[Value](self, work: Callable[..., Value], /, *arguments: Any, **_: Any) -> Future[Value]:
         self._check_scheduler()
         future: Future[Value] = self._executor.submit(
             pickle.loads, pickle.dumps(_Call(work, arguments)), pure=False
         )
         return future
 
-    def wait(self, futures: Collection[Future[Value]]) -> set[Future[Value]]:
+    def wait[Value](self, futures: Collection[Future[Value]]) -> set[Future[Value]]:
         """Those that finish next; `TaskError` if none can."""
         staffed = time.monotonic()
         while True:

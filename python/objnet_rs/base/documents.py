@@ -10,7 +10,6 @@ import numpy as np
 
 from . import checks
 from .arrays import Doubles
-from .checks import Value
 from .errors import InputError, ObjnetError
 
 #: Pixels: twice the longest side of a picture.
@@ -22,7 +21,7 @@ def blaming(name: object, fault: str, kind: type[ObjnetError] = InputError) -> I
     """Turns whatever goes wrong in taking a document apart into one line: its `name`, then the `fault`."""
     try:
         yield
-    except (ObjnetError, MemoryError):
+    except ObjnetError, MemoryError:
         raise
     except OSError as error:
         raise kind(f"{error.filename or name}: {error.strerror or error}") from None
@@ -36,7 +35,7 @@ def read(path: Path) -> Any:
     return json.loads(path.read_bytes())
 
 
-def typed(value: object, kind: type[Value]) -> Value:
+def typed[Value](value: object, kind: type[Value]) -> Value:
     """`value`, which must be of that `kind`."""
     if not isinstance(value, kind):
         raise TypeError(f"{checks.shown(value)} is no {kind.__name__}")

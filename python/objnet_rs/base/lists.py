@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-from .checks import Value
 
-
-def first_indices(values: Iterable[Value]) -> dict[Value, int]:
+def first_indices[Value](values: Iterable[Value]) -> dict[Value, int]:
     """The index at which each distinct value first occurs.
 
     >>> first_indices("abac")

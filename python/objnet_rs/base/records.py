@@ -14,5 +14,5 @@ class Record:
             if isinstance(value, np.ndarray):
                 value.flags.writeable = False
 
-    def __reduce__(self) -> tuple[type["Record"], tuple[object, ...]]:
+    def __reduce__(self) -> tuple[type[Record], tuple[object, ...]]:
         return type(self), tuple(getattr(self, each.name) for each in fields(self))

@@ -6,7 +6,6 @@ from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
 
 from .. import _core
 from . import checks, clusters
@@ -17,8 +16,6 @@ from .opencv import cv2
 Progress = Callable[[str, int, int], object]
 #: A call's seed, threads, progress and executor.
 Options = tuple[int, int, Progress, Executor | None]
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 #: More threads than any machine has cores is a slip, and could exhaust the system's.
 MAX_THREADS = 1024
@@ -47,12 +44,14 @@ class Runner:
         yield lambda done, total: self.progress(name, done, total + 1)
         self.progress(name, 1, 1)
 
-    def map(self, name: str, work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    def map[Item, Result](
+        self, name: str, work: Callable[[Item], Result], items: Sequence[Item]
+    ) -> list[Result]:
         """As `completed`, in the order of `items`."""
         results = dict(self.completed(name, work, items, len(items)))
         return [results[index] for index in range(len(items))]
 
-    def completed(
+    def completed[Item, Result](
         self,
         name: str,
         work: Callable[[Item], Result],
@@ -90,9 +89,9 @@ class Runner:
                 executor.shutdown(wait=False)
 
 
-def _with_second_chance(
+def _with_second_chance[Item, Result](
     executor: Executor, work: Callable[[Item], Result], items: Iterator[tuple[int, Item]], ahead: int
-) -> Generator[tuple[int, Item, Future[Result]], None, None]:
+) -> Generator[tuple[int, Item, Future[Result]]]:
     """Dask blames every task that was on a worker when it died, so those are run again, each alone."""
     suspects = []
     for index, item, future in _as_finished(executor, work, items, ahead):
@@ -103,7 +102,7 @@ def _with_second_chance(
     yield from _as_finished(executor, work, iter(suspects), 1)
 
 
-def _as_finished(
+def _as_finished[Item, Result](
     executor: Executor, work: Callable[[Item], Result], items: Iterator[tuple[int, Item]], ahead: int
 ) -> Iterator[tuple[int, Item, Future[Result]]]:
     pending: dict[Future[Result], tuple[int, Item]] = {}
@@ -120,7 +119,7 @@ def _as_finished(
             future.cancel()
 
 
-def _finished(futures: Collection[Future[Result]], executor: Executor) -> set[Future[Result]]:
+def _finished[Result](futures: Collection[Future[Result]], executor: Executor) -> set[Future[Result]]:
     if isinstance(executor, clusters.Cluster):
         return executor.wait(futures)
     return wait(futures, return_when=FIRST_COMPLETED).done

@@ -3,13 +3,10 @@
 import os
 import pickle
 from collections.abc import Iterator, MutableMapping
-from typing import BinaryIO, TypeVar
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
+from typing import BinaryIO
 
 
-class Spool(MutableMapping[Key, Value]):
+class Spool[Key, Value](MutableMapping[Key, Value]):
     """Several may share one temporary `file`, if one thread uses them all."""
 
     def __init__(self, file: BinaryIO) -> None:

@@ -49,7 +49,7 @@ def compare(
         raise Exit(1)
 
 
-def _files(found: "Discovery", outcome: "Inspection") -> Iterator[tuple[str, bytes]]:
+def _files(found: Discovery, outcome: Inspection) -> Iterator[tuple[str, bytes]]:
     from ..discovery import inspection
     from ..formats import coco, drawing
     from ..pictures import canvas
@@ -73,7 +73,7 @@ def _files(found: "Discovery", outcome: "Inspection") -> Iterator[tuple[str, byt
     yield "verdict.json", json.dumps(verdicts, indent=1).encode()
 
 
-def _rows(found: "Discovery", outcome: "Inspection") -> list[dict[str, Any]]:
+def _rows(found: Discovery, outcome: Inspection) -> list[dict[str, Any]]:
     """A row for each copy; in each set, the most different first."""
     rows = []
     names = found.names
@@ -95,7 +95,7 @@ def _rows(found: "Discovery", outcome: "Inspection") -> list[dict[str, Any]]:
     return rows
 
 
-def _print(found: "Discovery", outcome: "Inspection", rows: list[dict[str, Any]]) -> None:
+def _print(found: Discovery, outcome: Inspection, rows: list[dict[str, Any]]) -> None:
     from . import terminal
 
     if rows:

@@ -197,7 +197,7 @@ def _each(photos: list[str], output: Path, options: dict[str, Any], explain: boo
         raise Exit(2)
 
 
-def _show(found: "Discovery", output: Path, as_json: bool, explain: bool = False) -> None:
+def _show(found: Discovery, output: Path, as_json: bool, explain: bool = False) -> None:
     from ..formats.saving import REPORT
     from . import terminal
 
@@ -210,7 +210,7 @@ def _show(found: "Discovery", output: Path, as_json: bool, explain: bool = False
     terminal.say(f"Open {output / REPORT} to see the result.")
 
 
-def _preset(name: str, deep: bool, models: tuple[str, str] | None) -> "Parameters":
+def _preset(name: str, deep: bool, models: tuple[str, str] | None) -> Parameters:
     from ..discovery.parameters import PRESETS
 
     if models is None:
@@ -218,7 +218,7 @@ def _preset(name: str, deep: bool, models: tuple[str, str] | None) -> "Parameter
     return replace(PRESETS[name], deep=True, mask_model=models[0], feature_model=models[1])
 
 
-def _area(text: str) -> "Area":
+def _area(text: str) -> Area:
     if re.fullmatch(rf"{_NUMBERS}(?:\+{_NUMBERS})+", text):
         return [_area(box) for box in text.split("+")]
     if not re.fullmatch(_NUMBERS, text):
@@ -230,13 +230,13 @@ def _area(text: str) -> "Area":
     return x, y, width, height
 
 
-def _areas(texts: list[str] | None) -> "Areas":
+def _areas(texts: list[str] | None) -> Areas:
     if not texts:
         return None
     return [_area(text) for text in texts]
 
 
-def _views(objects: list[str]) -> "dict[str, list[View | str]]":
+def _views(objects: list[str]) -> dict[str, list[View | str]]:
     views: dict[str, list[View | str]] = {}
     for name, _, view in (entry.partition("=") for entry in objects):
         if not name or not view:
@@ -245,7 +245,7 @@ def _views(objects: list[str]) -> "dict[str, list[View | str]]":
     return views
 
 
-def _view(text: str) -> "View | str":
+def _view(text: str) -> View | str:
     from ..discovery.finding import View
 
     path, mark, area = text.rpartition("@")

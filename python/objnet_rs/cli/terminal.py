@@ -58,7 +58,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], stder
     Console(stderr=stderr).print(table)
 
 
-def summary(found: "Discovery", explain: bool = False) -> dict[str, Any]:
+def summary(found: Discovery, explain: bool = False) -> dict[str, Any]:
     """A result without its masks and maps; to `explain` it, with the candidates that lost."""
     sets = [
         {
@@ -79,7 +79,7 @@ def summary(found: "Discovery", explain: bool = False) -> dict[str, Any]:
     return {"pictures": pictures, "sets": sets, "scenes": found.scenes, "reason": found.reason, **rejected}
 
 
-def print_sets(found: "Discovery") -> None:
+def print_sets(found: Discovery) -> None:
     """The table of sets, or why there is none."""
     from ..pictures.canvas import colour
 
@@ -107,7 +107,7 @@ def print_sets(found: "Discovery") -> None:
         say(f"{a} and {b} show the same scene{others}.")
 
 
-def print_rejected(found: "Discovery") -> None:
+def print_rejected(found: Discovery) -> None:
     """The table of the candidates that lost."""
     rows = [
         (each.image, len(each.boxes), ",".join(map(str, each.boxes[0])), each.score, each.explanation)

@@ -78,7 +78,7 @@ class Instance(Record):
 
     def pixels(self) -> NDArray[np.intp]:
         """(N, 2): the x and y of each of its visible pixels."""
-        return np.argwhere(self.crop)[:, ::-1] + self.box[:2]
+        return np.asarray(np.argwhere(self.crop)[:, ::-1] + self.box[:2])
 
     def to_frame(self, points: ArrayLike) -> NDArray[np.float64]:
         """The (N, 2) places of (N, 2) points of its picture in the frame that its view's copies share."""
@@ -90,7 +90,7 @@ class Instance(Record):
         given = checks.array("points", points, (None, 2), np.float32)
         return _core.Warp(self.warp).picture_from_frame(given).astype(np.float64)
 
-    def carry(self, points: ArrayLike, target: "Instance") -> NDArray[np.float64]:
+    def carry(self, points: ArrayLike, target: Instance) -> NDArray[np.float64]:
         """The (N, 2) places on another copy of (N, 2) points, even off this one; NaN if the views differ."""
         carried = checks.instance("target", target, Instance).from_frame(self.to_frame(points))
         return carried if self.view == target.view else np.full_like(carried, np.nan)

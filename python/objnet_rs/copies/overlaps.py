@@ -56,7 +56,7 @@ def reframed(instance: Instance, twin: Instance, anchor: Instance) -> Instance |
     """`instance` in the frame of `anchor`, given that `twin`, of its own frame, is that same object."""
     points = anchor.pixels()[:: math.ceil(anchor.area / ANCHORS)]
     ends = anchor.to_frame(points), twin.carry(points, instance)
-    plane = cv2.findHomography(*ends)[0] if len(points) >= 4 and np.isfinite(ends).all() else None
+    plane = cv2.findHomography(*ends)[0] if len(points) >= 4 and np.isfinite(np.stack(ends)).all() else None
     if plane is None:
         return None
     return replace(

@@ -120,7 +120,7 @@ def _paired(
     try:
         flat = [each for entry in matches for each in (entry if isinstance(entry, Sequence) else [entry])]
         rows = np.array([(each.queryIdx, each.trainIdx) for each in flat], np.intp).reshape(-1, 2)
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         raise InputError("matches must be a list of cv2.DMatch, or of lists of them") from None
     if (rows < 0).any() or (rows >= (len(a), len(b))).any():
         raise InputError("a match names a keypoint that is not there")

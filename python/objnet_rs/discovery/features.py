@@ -6,7 +6,7 @@ A region is a (2, 3) array `[A | c]`: the image `A u + c` of the unit disc, in f
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import pairwise, product
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,7 @@ from ..base.arrays import Floats, Pixels
 from ..base.opencv import contrib, cv2
 from .parameters import Parameters
 
-Descriptors: TypeAlias = NDArray[np.int8]
+type Descriptors = NDArray[np.int8]
 
 #: A picture is reduced toward this many pixels: growing needs only a few seeds.
 SEARCHED_PIXELS = 100_000
@@ -166,9 +166,5 @@ def _even_and_odd(descriptors: Floats) -> Descriptors:
     cells = descriptors.reshape(-1, 4, 4, 8)
     upper, mirrored = cells[:, :2], cells[:, :1:-1][..., -np.arange(8)]
     parts = np.stack([upper + mirrored, upper - mirrored], axis=1)
-    return (
-        (parts.reshape(-1, 128) * np.float32(DESCRIPTOR_UNIT * 0.5**0.5))
-        .round()
-        .clip(-127, 127)
-        .astype(np.int8)
-    )
+    scaled = parts.reshape(-1, 128) * np.float32(DESCRIPTOR_UNIT * 0.5**0.5)
+    return np.asarray(scaled.round().clip(-127, 127), np.int8)

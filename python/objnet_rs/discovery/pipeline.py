@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMappin
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import combinations, groupby
-from typing import Any, BinaryIO, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,6 @@ from .indexing import choose_pairs
 from .parameters import HANDFUL
 from .stages import Engine, Pair, Prepared
 
-Result = TypeVar("Result")
 Solutions = MutableMapping[Pair, _core.Solution]
 #: Clusters that are assembled together: for each sub-problem, their numbers in it.
 Part = dict[Pair, list[int]]
@@ -226,7 +225,7 @@ class Pipeline:
                 part.setdefault(pairs[number], []).append(cluster)
         return [parts[members] for members in sorted(parts)]
 
-    def tasks(
+    def tasks[Result](
         self, name: str, task: Callable[..., Result], jobs: Iterable[object], count: int
     ) -> Iterator[tuple[int, Result]]:
         """A lone task runs right here, where it can report its own progress."""
@@ -277,7 +276,7 @@ def _members(pairs: Iterable[Pair]) -> list[int]:
     return sorted({picture for pair in pairs for picture in pair})
 
 
-def _local(pairs: "list[Pair] | Part") -> list[Pair]:
+def _local(pairs: list[Pair] | Part) -> list[Pair]:
     """The pairs, numbered among their own members."""
     place = {picture: number for number, picture in enumerate(_members(pairs))}
     return [(place[a], place[b]) for a, b in pairs]

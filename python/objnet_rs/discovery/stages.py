@@ -47,7 +47,7 @@ class Prepared:
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "pyramid": None, "outlined": None}
 
-    def without_features(self) -> "Prepared":
+    def without_features(self) -> Prepared:
         """All that the stages after growing need."""
         return replace(self, regions=self.regions[:0].copy(), descriptors=self.descriptors[:0].copy())
 

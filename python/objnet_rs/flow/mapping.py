@@ -217,4 +217,4 @@ def _pulled(values: NDArray[Any], places: Floats) -> NDArray[Any]:
         pulled = cv2.remap(np.ascontiguousarray(values), places[..., 0], places[..., 1], cv2.INTER_LINEAR)
         return pulled.reshape(places.shape[:2] + values.shape[2:])
     x, y = places.round().astype(np.intp).clip(-1, values.shape[1::-1]).transpose(2, 0, 1)
-    return np.pad(values, [(0, 1), (0, 1)] + [(0, 0)] * (values.ndim - 2))[y, x]
+    return np.asarray(np.pad(values, [(0, 1), (0, 1)] + [(0, 0)] * (values.ndim - 2))[y, x])

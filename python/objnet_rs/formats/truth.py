@@ -82,7 +82,7 @@ def _entry_for(picture: Picture, image: int, entries: list[dict[str, Any]]) -> d
 
 def _common(a: tuple[str, ...], b: tuple[str, ...]) -> int:
     """How many parts the two begin with in common."""
-    return sum(1 for _ in takewhile(bool, map(str.__eq__, a, b)))
+    return sum(1 for _ in takewhile(bool, map(str.__eq__, a, b, strict=False)))
 
 
 def _object(annotation: dict[str, Any], image: int, size: tuple[int, int]) -> TrueObject:

@@ -2,7 +2,7 @@
 
 from functools import reduce
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -13,9 +13,9 @@ from . import decoding, levels
 from .sources import Source, path_of, samples_of
 
 #: A mask of the picture's size, set where not zero; a box as x, y, width, height; or several together.
-Area: TypeAlias = Source | tuple[float, float, float, float] | list["Area"]
+type Area = Source | tuple[float, float, float, float] | list["Area"]
 #: One area for all pictures, or one for each.
-Areas: TypeAlias = Area | list[Area | None] | None
+type Areas = Area | list[Area | None] | None
 
 #: In a lossy file, levels under this share of the greatest are the ringing round an edge.
 RINGING_SHARE = 0.25

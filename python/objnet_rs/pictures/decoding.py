@@ -47,7 +47,7 @@ def blaming(name: str) -> Iterator[None]:
     """Turns whatever a decoder raises on a bad file into one line that names it."""
     try:
         yield
-    except (ObjnetError, MemoryError):
+    except ObjnetError, MemoryError:
         raise
     except Exception as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split()) or "the file is damaged"

@@ -53,7 +53,7 @@ class Picture:
         """Its pixels again, as (H, W, 3) RGB; `PictureError` if the file has moved or changed."""
         return self.locate()[0]
 
-    def page_to_read(self) -> "Page":
+    def page_to_read(self) -> Page:
         """The input by which a new run reads the same pixels; `PictureError` as for `read`."""
         pixels, path = self.locate()
         return Page(pixels) if path is None else Page(path, self.page, part=self.part, place=self.place)
@@ -110,7 +110,7 @@ class Page:
     def path(self) -> str | None:
         return os.fspath(self.source) if isinstance(self.source, str | os.PathLike) else None
 
-    def all_pages(self) -> list["Page"]:
+    def all_pages(self) -> list[Page]:
         """Every picture in the same file."""
         if self.path is not None and pdf.is_pdf(self._reachable(self.source)):
             return [replace(self, **each._asdict()) for each in pdf.embedded(self._reachable(self.source))]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +14,8 @@ from ..base.errors import InputError, PictureError
 from . import decoding
 from .limits import check_size
 
-Source: TypeAlias = str | os.PathLike[str] | NDArray[Any] | Image.Image
-Sources: TypeAlias = Source | Iterable[Source]
+type Source = str | os.PathLike[str] | NDArray[Any] | Image.Image
+type Sources = Source | Iterable[Source]
 
 #: In a folder, a file with one of these endings must be a picture; any other may be.
 SUFFIXES = {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp", ".avif", ".heic", ".heif", ".gif"}

@@ -90,20 +90,20 @@ class Discovery(Record):
         columns = [np.bincount(own, minlength=len(self.pictures)) for own in images]
         return np.array(columns, np.intp).reshape(-1, len(self.pictures)).T
 
-    def rename(self, number: int, name: str | None) -> "Discovery":
+    def rename(self, number: int, name: str | None) -> Discovery:
         """A new result in which network `number` has that name, or none."""
         if name is not None and not checks.instance("name", name, str).strip():
             raise InputError("a name must not be blank")
         return self._replacing(number, replace(self._network(number), name=name, corrected=True))
 
-    def merge(self, number: int, *others: int) -> "Discovery":
+    def merge(self, number: int, *others: int) -> Discovery:
         """A new result in which the `others` are part of network `number`."""
         chosen = list(dict.fromkeys(map(self._network, [number, *others])))
         whole = replace(editing.joined(chosen), corrected=True)
         kept = (whole if each is chosen[0] else each for each in self.networks if each not in chosen[1:])
         return replace(self, networks=tuple(kept))
 
-    def split(self, number: int, copies: Iterable[int]) -> "Discovery":
+    def split(self, number: int, copies: Iterable[int]) -> Discovery:
         """A new result in which those `copies` of network `number` are a last network of their own."""
         network = replace(self._network(number), corrected=True)
         leaving, staying = self._parted(network, copies)
@@ -113,7 +113,7 @@ class Discovery(Record):
         rest = self._replacing(number, editing.only(network, staying))
         return replace(rest, networks=(*rest.networks, new))
 
-    def remove(self, number: int, copies: Iterable[int] | None = None) -> "Discovery":
+    def remove(self, number: int, copies: Iterable[int] | None = None) -> Discovery:
         """A new result without network `number`, or without just those `copies` of it."""
         network = replace(self._network(number), corrected=True)
         leaving, staying = self._parted(network, range(len(network.instances)) if copies is None else copies)
@@ -123,7 +123,7 @@ class Discovery(Record):
             rest, removed=(*self.removed, *removed), reason=None if rest.networks else "every set was removed"
         )
 
-    def add(self, found: "Discovery", *, to: int | None = None) -> "Discovery":
+    def add(self, found: Discovery, *, to: int | None = None) -> Discovery:
         """A new result with what `find` or `discover` has `found`, in these pictures or in further ones.
 
         New copies join network `to`; or the one that has their set's other copies, or its name; or else
@@ -149,7 +149,7 @@ class Discovery(Record):
     def _network(self, number: int) -> Network:
         return self.networks[checks.integer("a set's number", number, 0, len(self.networks) - 1)]
 
-    def _replacing(self, number: int, network: Network | None) -> "Discovery":
+    def _replacing(self, number: int, network: Network | None) -> Discovery:
         """With `network` in the place of that `number`; None drops the place."""
         networks = list(self.networks)
         if network is None:

@@ -114,4 +114,4 @@ def _areas(found: Discovery, objects: list[TrueObject]) -> tuple[int, int, int]:
         true = rle.merge([empty, *(each.mask for each in objects if each.image == image)])
         ours = rle.merge([empty, *(segmentation(each) for *_, each in found.instances_in(image))])
         totals += rle.area([rle.merge([true, ours], intersect=True), true, ours])
-    return totals[0], totals[1], totals[2]
+    return int(totals[0]), int(totals[1]), int(totals[2])

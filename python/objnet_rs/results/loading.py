@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,8 +24,6 @@ from ..pictures.sources import Sources
 from . import editing
 from .discovery import Discovery
 from .network import Network
-
-_Value = TypeVar("_Value")
 
 
 def load(folder: str | os.PathLike[str], *, images: Sources | None = None) -> Discovery:
@@ -148,7 +146,7 @@ def _box(values: Any) -> Box:
     return x, y, width, height
 
 
-def _one_of(value: object, allowed: Sequence[_Value]) -> _Value:
+def _one_of[Value](value: object, allowed: Sequence[Value]) -> Value:
     """The member of `allowed` that equals `value`, so 1 for 1.0; `ValueError` if there is none."""
     return allowed[allowed.index(value)]
 

@@ -53,7 +53,7 @@ class Network(Record):
     """Picture by picture, left to right."""
     links: tuple[Link, ...]
     """The matches between pairs of its instances; none if they were not found by growing."""
-    parts: tuple["Network", ...]
+    parts: tuple[Network, ...]
     """Networks that repeat inside these objects."""
     lattice: NDArray[np.float32] | None
     """(1, 2) or (2, 2) step vectors if the set is periodic."""

@@ -89,7 +89,7 @@ def plain(shape: Shape, colour: ArrayLike = (235, 235, 230), gloss: float = 0.0)
     depth = cv2.distanceTransform(inside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
     dome = np.sqrt(1 - (1 - depth / depth.max()) ** 2)[..., None]
     spot = np.exp(-(((np.indices(inside.shape).T - (0.4 * height, 0.4 * width)) / 14) ** 2).sum(axis=2).T)
-    shaded = np.multiply(colour, 0.72 + 0.28 * dome)
+    shaded = np.asarray(colour) * (0.72 + 0.28 * dome)
     return np.dstack([shaded + gloss * spot[..., None] * (255 - shaded), inside]).astype(np.uint8)
 
 
@@ -117,11 +117,11 @@ def table(seed: int, size: tuple[int, int], colour: ArrayLike = (90, 100, 115)) 
     """
     light = np.random.default_rng([seed, 7]).uniform(0.85, 1.1, (3, 3)).astype(np.float32)
     field = cv2.resize(light, size, interpolation=cv2.INTER_CUBIC)[..., None]
-    return np.asarray(np.multiply(colour, field).clip(0, 255), np.uint8)
+    return np.asarray((np.asarray(colour) * field).clip(0, 255), np.uint8)
 
 
 def _paint(random: np.random.Generator) -> list[int]:
-    return random.integers(10, 246, 3).tolist()  # type: ignore[no-any-return]
+    return [int(level) for level in random.integers(10, 246, 3)]
 
 
 def _scribble(canvas: Pixels, random: np.random.Generator, radius: float) -> None:

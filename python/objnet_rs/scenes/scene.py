@@ -87,7 +87,7 @@ class Scene:
         source = np.dstack([cv2.GaussianBlur(artwork[..., :3], (0, 0), soft), artwork[..., 3]]).astype(
             np.float32
         )
-        source[..., :3] *= np.multiply(light, source[..., 3:] / 255)
+        source[..., :3] *= np.multiply(light, source[..., 3:] / 255)  # type: ignore[arg-type]
         shifted = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ copy.picture_from_design
         layer = cv2.warpPerspective(source, shifted, window.shape[1::-1])
         window[...] = (layer[..., :3] + window * (1 - layer[..., 3:] / 255)).clip(0, 255).round()
@@ -95,7 +95,7 @@ class Scene:
         self.copies.append(copy)
         return copy
 
-    def photographed(self, seed: int = 0) -> "Scene":
+    def photographed(self, seed: int = 0) -> Scene:
         """Adds a camera's noise to the pictures in place, and returns this scene."""
         random = np.random.default_rng(seed)
         for picture in self.pictures:

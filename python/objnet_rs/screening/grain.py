@@ -194,7 +194,7 @@ def _region(agrees: Mask, may_agree: Mask, seeds: Floats) -> Mask | None:
     is_kept = facts[:, cv2.CC_STAT_AREA] >= MIN_ISLAND * facts[1:, cv2.CC_STAT_AREA].max()
     is_kept[islands[y, x]] = True
     is_kept[0] = False  # The background.
-    hull = cv2.convexHull(cv2.findNonZero(is_kept[islands].view(np.uint8)))
+    hull = cv2.convexHull(cv2.findNonZero(is_kept[np.asarray(islands, np.int32)].view(np.uint8)))
     inside = own & (cv2.fillConvexPoly(np.zeros_like(solid), hull, [1]) > 0)
     rings = cv2.findContours(inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
     return np.asarray(cv2.fillPoly(np.zeros_like(solid), list(rings), [1]) > 0)

@@ -16,7 +16,7 @@ macro_rules! opaque {
             }
 
             fn to_bytes(&self) -> PyResult<Vec<u8>> {
-                postcard::to_stdvec(&self.0).map_err($crate::opaque::value_error)
+                postcard::to_vec(&self.0).map_err($crate::opaque::value_error)
             }
 
             fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
@@ -30,7 +30,7 @@ macro_rules! opaque {
 
 pub(crate) use opaque;
 
-pub fn value_error(error: postcard::Error) -> PyErr {
+pub fn value_error(error: impl ToString) -> PyErr {
     pyo3::exceptions::PyValueError::new_err(error.to_string())
 }
 

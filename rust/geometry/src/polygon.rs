@@ -102,7 +102,7 @@ impl Polygon {
             columns.clear();
             columns.extend(self.crossings(grid.origin.y + y as f32 * grid.step).map(column));
             columns.sort_unstable();
-            for span in columns.chunks_exact(2) {
+            for span in columns.as_chunks::<2>().0 {
                 row[span[0]..span[1]].fill(true);
             }
         }

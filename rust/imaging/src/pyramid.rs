@@ -109,7 +109,8 @@ impl Plane {
     /// Each 2 by 2 block averaged.
     fn halved(&self) -> Self {
         Self::from_rows(self.width / 2, self.height / 2, self.scale / 2.0, |y, out| {
-            let blocks = self.row(2 * y).chunks_exact(8).zip(self.row(2 * y + 1).chunks_exact(8));
+            let blocks =
+                self.row(2 * y).as_chunks::<8>().0.iter().zip(self.row(2 * y + 1).as_chunks::<8>().0);
             for (out, (top, bottom)) in out.iter_mut().zip(blocks) {
                 let sum =
                     |band: usize| [top[band], top[band + 4], bottom[band], bottom[band + 4]].map(u16::from);

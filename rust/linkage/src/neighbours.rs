@@ -18,7 +18,7 @@ impl JointIndex {
 
     /// Every member, nearest first.
     pub fn nearest(&self, to: &Correspondence) -> impl Iterator<Item = usize> {
-        self.0.nearest_neighbor_iter(&place(to)).map(|entry| entry.data)
+        self.0.nearest_neighbor_iter(place(to)).map(|entry| entry.data)
     }
 
     /// The members within `radius` pixels, in no order.
