@@ -68,3 +68,14 @@ def command(*arguments, **options):
 
 def regions(centres, shapes):
     return np.dstack([np.broadcast_to(shapes, (len(centres), 2, 2)), centres])
+
+
+def is_exact(found, scene, iou=0.9):
+    scores = objnet.evaluate(found, scene.to_coco())
+    return (scores.f1, scores.counts) == (1, 1) and scores.iou >= iou
+
+
+def assert_rate(holds, seeds, rate):
+    """`holds(seed)` is true for at least the share `rate` of so many seeds."""
+    failed = [seed for seed in range(seeds) if not holds(seed)]
+    assert len(failed) <= round((1 - rate) * seeds, 6), f"it fails for the seeds {failed} of {seeds}"

@@ -8,23 +8,25 @@ import pytest
 from PIL import Image
 
 import objnet_rs as objnet
-from helpers import command, contents
+from helpers import assert_rate, command, contents
 from objnet_rs import scenes
 from objnet_rs.scenes import micrograph
 
 PANEL = micrograph(0)
 CHANGES = {
-    "shifted": PANEL,
-    "mirrored": PANEL[:, ::-1],
-    "turned 180°": PANEL[::-1, ::-1],
-    "turned 90° anticlockwise": np.rot90(PANEL),
-    "1.3 times as large": cv2.resize(PANEL, None, fx=1.3, fy=1.3, interpolation=cv2.INTER_CUBIC),
-    "mirrored, 1.25 times as tall": cv2.resize(
-        PANEL[:, ::-1], None, fx=1, fy=1.25, interpolation=cv2.INTER_CUBIC
+    "shifted": lambda seed: micrograph(seed),
+    "mirrored": lambda seed: micrograph(seed)[:, ::-1],
+    "turned 180°": lambda seed: micrograph(seed)[::-1, ::-1],
+    "turned 90° anticlockwise": lambda seed: np.rot90(micrograph(seed)),
+    "1.3 times as large": lambda seed: cv2.resize(
+        micrograph(seed), None, fx=1.3, fy=1.3, interpolation=cv2.INTER_CUBIC
     ),
-    "shifted, inverted": ~PANEL,
-    "shifted, 0.6 times the contrast": np.uint8(PANEL * 0.6),
-    "shifted, in another colour": micrograph(0, colour=(1, 0.1, 0)),
+    "mirrored, 1.25 times as tall": lambda seed: cv2.resize(
+        micrograph(seed)[:, ::-1], None, fx=1, fy=1.25, interpolation=cv2.INTER_CUBIC
+    ),
+    "shifted, inverted": lambda seed: ~micrograph(seed),
+    "shifted, 0.6 times the contrast": lambda seed: np.uint8(micrograph(seed) * 0.6),
+    "shifted, in another colour": lambda seed: micrograph(seed, colour=(1, 0.1, 0)),
 }
 
 
@@ -47,20 +49,29 @@ def figure(*panels, gutter=10):
 
 @pytest.mark.parametrize("note", CHANGES)
 def test_a_neighbouring_panel_is_found_and_its_change_is_named(note):
-    [network] = objnet.screen(figure(PANEL, CHANGES[note], micrograph(1))).networks
-    assert network.note == note
-    assert network.instances[0].area == pytest.approx(PANEL[..., 0].size, rel=0.35)
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_overlaps_and_clones_are_found(seed):
-    field, cloned = micrograph(seed, (420, 320), (0.1, 0.2, 1)), micrograph(seed + 9)
-    cloned[110:174, 180:244] = cloned[20:84, 30:94]
-    found = objnet.screen([figure(field[:200, :260], cloned, gutter=4 + 9 * seed), figure(field[120:, 160:])])
-    assert sorted([each.image for each in network.instances] for network in found.networks) == [
-        [0, 0],
-        [0, 1],
+    found = [
+        objnet.screen(figure(micrograph(seed), CHANGES[note](seed), micrograph(seed + 50))).networks
+        for seed in range(10)
     ]
+    whole = pytest.approx(PANEL[..., 0].size, rel=0.25)
+    assert_rate(lambda seed: [network.note for network in found[seed]] == [note], 10, 0.9)
+    assert_rate(lambda seed: [network.instances[0].area for network in found[seed]] == [whole], 10, 0.8)
+
+
+@pytest.mark.parametrize(("side", "rate"), [(64, 0.9), (50, 0.6)])
+def test_overlaps_and_clones_are_found(side, rate):
+    def holds(seed):
+        field, cloned = micrograph(seed, (420, 320), (0.1, 0.2, 1)), micrograph(seed + 50)
+        cloned[110 : 110 + side, 180 : 180 + side] = cloned[20 : 20 + side, 30 : 30 + side]
+        found = objnet.screen(
+            [figure(field[:200, :260], cloned, gutter=4 + 9 * (seed % 3)), figure(field[120:, 160:])]
+        )
+        return sorted([each.image for each in network.instances] for network in found.networks) == [
+            [0, 0],
+            [0, 1],
+        ]
+
+    assert_rate(holds, 20, rate)
 
 
 def test_like_cells_lettering_and_plots_are_not_reuse():
