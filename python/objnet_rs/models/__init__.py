@@ -1,1 +1,4 @@
-"""What pretrained networks see in a picture: masks of things, and features that say which are alike."""
+"""What networks see in a picture: things, and vectors that say which are alike.
+
+`detecting` and `describing` run the built-in networks of `weights`. The rest serves `deep`.
+"""

@@ -11,8 +11,9 @@ mod kernels;
 mod opaque;
 mod pictures;
 mod results;
-mod segments;
+mod scorers;
 mod sets;
+mod things;
 mod workers;
 
 #[pyo3::pymodule]
@@ -28,11 +29,13 @@ mod _core {
     #[pymodule_export]
     use crate::pictures::{Features, Pyramid, blobs, neighbours};
     #[pymodule_export]
-    use crate::results::{Instance, Matches, Network, Rejection, Warp};
+    use crate::results::{Instance, Matches, Network, Warp};
     #[pymodule_export]
-    use crate::sets::{
-        Candidate, GrownSet, Outlined, Verdict, box_at, decide, find, join, propose_grown, propose_outlined,
-    };
+    use crate::scorers::Scorers;
+    #[pymodule_export]
+    use crate::sets::{Examples, GrownSet, Offer, Pool, Verdict, decide, find, join, propose, recognise};
+    #[pymodule_export]
+    use crate::things::Things;
     #[pymodule_export]
     use crate::workers::Workers;
 }
