@@ -5,15 +5,7 @@ SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs' -o -name Cargo.t
 HEADLESS := $(BIN)/python -c "import cv2" 2>/dev/null || \
 	$(BIN)/pip install --quiet --force-reinstall --no-deps opencv-contrib-python-headless
 
-# A network's steps and batch size; see docs/network.md.
-SCENES ?= 11200
-DETECTOR ?= 21500 10
-DESCRIBER ?= 10000 160
-LOADERS ?= 0
-PHOTOS ?= ../shared/data
-TRAIN := $(BIN)/python -m training
-
-.PHONY: build demo test lint api scenes training network scorers deep-scorers
+.PHONY: build demo test lint api
 
 # The package, in .venv.
 build: .venv/.built
@@ -36,22 +28,6 @@ lint: build .venv/.dev
 api: build .venv/.dev
 	$(BIN)/pdoc --docformat google --output-directory out/api objnet_rs objnet_rs.scenes
 
-scenes: build .venv/.dev
-	$(TRAIN) scenes --count $(SCENES)
-
-training: scenes
-	$(TRAIN) train detector $(DETECTOR) --loaders $(LOADERS)
-	$(TRAIN) train describer $(DESCRIBER) --loaders $(LOADERS)
-
-network: build .venv/.dev
-	$(TRAIN) network
-
-scorers: build .venv/.dev
-	$(TRAIN) scorers --photos $(PHOTOS)
-
-deep-scorers: build .venv/.dev
-	$(TRAIN) scorers --photos $(PHOTOS) --deep
-
 $(BIN)/maturin:
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet 'maturin>=1.17,<2'
@@ -62,6 +38,6 @@ $(BIN)/maturin:
 	touch $@
 
 .venv/.dev: pyproject.toml | .venv/.built
-	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --extras dev,deep,training
+	env -u CONDA_PREFIX VIRTUAL_ENV=$(CURDIR)/.venv $(BIN)/maturin develop --extras dev,deep
 	$(HEADLESS)
 	touch $@

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Self, final
 
 import numpy as np
@@ -6,28 +6,29 @@ from numpy.typing import NDArray
 
 from .copies.instance import Basis
 from .copies.rejection import Reason
+from .discovery.finding import _Example
 from .discovery.parameters import Parameters
+from .models.segments import Segments
 
 __all__ = [
+    "Candidate",
     "Cluster",
-    "Examples",
     "Features",
     "GrownSet",
     "Instance",
     "Matches",
     "Network",
-    "Offer",
-    "Pool",
+    "Outlined",
     "Pyramid",
-    "Scorers",
+    "Rejection",
     "Solution",
-    "Things",
     "Triangulation",
     "Verdict",
     "Warp",
     "Workers",
     "agglomerate",
     "blobs",
+    "box_at",
     "chi_squared",
     "cluster_matches",
     "correspondences",
@@ -40,14 +41,13 @@ __all__ = [
     "neighbours",
     "photometric",
     "projection_distances",
-    "propose",
-    "recognise",
+    "propose_grown",
+    "propose_outlined",
     "semantic_flow",
 ]
 
 type _Floats = NDArray[np.float32]
 type _Partial = tuple[int, float] | None
-type _Lost = tuple[int, list[list[int]], float, Reason, list[str]]
 type _Progress = Callable[[int, int], object] | None
 
 @final
@@ -100,88 +100,34 @@ class GrownSet:
     def to_bytes(self) -> bytes: ...
     def pictures(self) -> list[int]: ...
     def renumbered(self, numbers: Sequence[int]) -> GrownSet: ...
-    def in_picture(self, picture: int, number: int) -> Offer: ...
+    def in_picture(self, picture: int, number: int) -> Candidate: ...
 
 @final
-class Offer:
+class Candidate:
     def __new__(cls, bytes: bytes) -> Self: ...
     def __getnewargs__(self) -> tuple[bytes]: ...
     def to_bytes(self) -> bytes: ...
 
 @final
-class Things:
-    @staticmethod
-    def detected(workers: Workers, picture: Pyramid, maps: _Floats, extent: Sequence[float]) -> Things: ...
-    @staticmethod
-    def covering(picture: Pyramid, covers: Sequence[tuple[_Floats, Sequence[float], float]]) -> Things: ...
-    @staticmethod
-    def figures(workers: Workers, picture: Pyramid) -> Things: ...
-    @staticmethod
-    def grown(offers: Sequence[Offer]) -> Things: ...
-    @staticmethod
-    def merged(workers: Workers, parts: Sequence[Things]) -> Things: ...
-    def __len__(self) -> int: ...
-    def __add__(self, other: Things, /) -> Things: ...
-    def __radd__(self, other: Things, /) -> Things: ...
-    def extents(self) -> _Floats: ...
-    def qualities(self) -> _Floats: ...
-    def elongations(self) -> _Floats: ...
-    def only(self, numbers: Sequence[int]) -> Things: ...
-    def cut_outs(
-        self, workers: Workers, picture: Pyramid, span: tuple[int, int], side: int, upright: bool
-    ) -> NDArray[np.uint8]: ...
-    def described(self, vectors: _Floats) -> Things: ...
-
-@final
-class Pool:
-    def __new__(cls, bytes: bytes) -> Self: ...
-    def __getnewargs__(self) -> tuple[bytes]: ...
-    def to_bytes(self) -> bytes: ...
-    @staticmethod
-    def of(
-        workers: Workers,
-        picture: Pyramid,
-        things: Things,
-        offers: Sequence[Offer],
-        grown: Things,
-        within: Solution | None,
-    ) -> Pool: ...
-    def things(self) -> Things: ...
-
-@final
-class Examples:
-    def __new__(cls, bytes: bytes) -> Self: ...
-    def __getnewargs__(self) -> tuple[bytes]: ...
-    def to_bytes(self) -> bytes: ...
-    @staticmethod
-    def of(views: Sequence[tuple[Pyramid, Things, int, bool]]) -> Examples: ...
-
-@final
-class Scorers:
-    def __new__(
-        cls,
-        copy: Mapping[str, object],
-        set: Mapping[str, object],
-        example: Mapping[str, object],
-        bar: float,
-        count_power: float,
-        area_power: float,
-    ) -> Self: ...
-    @staticmethod
-    def features() -> list[list[str]]: ...
-    @staticmethod
-    def copy_table(workers: Workers, pool: Pool) -> tuple[_Floats, list[list[int]]]: ...
-    def set_table(self, workers: Workers, pool: Pool) -> tuple[_Floats, list[list[int]]]: ...
-    def example_table(
-        self, workers: Workers, pool: Pool, examples: Examples
-    ) -> tuple[_Floats, list[list[int]]]: ...
-    def chosen(self, workers: Workers, pool: Pool) -> list[tuple[list[int], float, float]]: ...
+class Outlined:
+    def places(self) -> _Floats: ...
 
 @final
 class Verdict:
     def __new__(cls, bytes: bytes) -> Self: ...
     def __getnewargs__(self) -> tuple[bytes]: ...
     def to_bytes(self) -> bytes: ...
+
+@final
+class Rejection:
+    @property
+    def picture(self) -> int: ...
+    @property
+    def boxes(self) -> list[list[int]]: ...
+    @property
+    def score(self) -> float: ...
+    @property
+    def reason(self) -> Reason: ...
 
 @final
 class Warp:
@@ -254,7 +200,7 @@ def grow(
     seed: int,
     progress: _Progress,
 ) -> list[Solution]: ...
-def propose(
+def propose_grown(
     workers: Workers,
     pictures: Sequence[Pyramid],
     solutions: Sequence[Solution],
@@ -262,11 +208,12 @@ def propose(
     seed: int,
     progress: _Progress,
 ) -> tuple[list[GrownSet], list[list[int]]]: ...
+def propose_outlined(workers: Workers, picture: Pyramid) -> Outlined: ...
 def decide(
     workers: Workers,
     picture: Pyramid,
-    pool: Pool,
-    scorers: Scorers | None,
+    grown: Sequence[Candidate],
+    proposed: tuple[Outlined | None, Segments | None],
     parameters: Parameters,
     progress: _Progress,
 ) -> Verdict: ...
@@ -275,23 +222,16 @@ def join(
     verdicts: Iterable[Verdict],
     grown: Iterable[tuple[int, GrownSet]],
     scenes: Sequence[tuple[int, int]],
-) -> tuple[list[Network], list[_Lost]]: ...
+) -> tuple[list[Network], list[Rejection]]: ...
+def box_at(workers: Workers, picture: Pyramid, point: tuple[float, float]) -> list[int] | None: ...
 def photometric(a: Pyramid, heads: _Floats, b: Pyramid, tails: _Floats) -> _Floats: ...
-def recognise(
-    workers: Workers,
-    pictures: Sequence[Pyramid],
-    objects: Sequence[int],
-    solutions: Sequence[Solution],
-    parameters: Parameters,
-) -> Offer: ...
 def find(
     workers: Workers,
     pictures: Sequence[Pyramid],
-    pool: Pool,
-    examples: Examples,
-    scorers: Scorers,
+    sought: tuple[Sequence[_Example], Segments | None],
+    solutions: Sequence[Solution],
     parameters: Parameters,
-) -> list[Instance]: ...
+) -> list[tuple[int, Instance]]: ...
 def correspondences(
     workers: Workers, pictures: Sequence[Pyramid], solution: Solution, parameters: Parameters
 ) -> list[Matches]: ...

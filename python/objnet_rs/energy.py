@@ -124,7 +124,7 @@ class Cluster:
         checks.instance("other", other, Cluster)
         guests = Cluster(*other.matches) if other is self else other
         draw = checks.number("draw", draw, 0, 1)
-        spread = checks.number("spread", spread, checks.LEAST_FACTOR)
+        spread = checks.number("spread", spread, 0.001)
         split = self._cluster.merge(guests._cluster, spread, draw)
         if split is None:
             return None

@@ -10,10 +10,7 @@ type Pixels = NDArray[np.uint8]
 #: (H, W).
 type Mask = NDArray[np.bool_]
 
-#: The least divisor.
-TINY = 1e-9
-
 
 def unit_vectors(vectors: Floats) -> Floats:
     """Each vector along the last axis at unit length. One of zeros stays so."""
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(TINY), np.float32)
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-6), np.float32)

@@ -74,8 +74,6 @@ def _seal(name: str, content: bytes) -> bytes:
 def _code() -> str:
     """Another build of the product, or of OpenCV, may compute something else."""
     files = sorted(
-        path
-        for path in Path(__file__).parents[1].rglob("*")
-        if path.suffix in (".py", ".so", ".pyd", ".onnx", ".json")
+        path for path in Path(__file__).parents[1].rglob("*") if path.suffix in (".py", ".so", ".pyd")
     )
     return cv2.__version__ + hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()

@@ -16,9 +16,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError
 
-#: The least value of an option by which the engine divides.
-LEAST_FACTOR = 0.001
-
 
 def number(name: str, value: object, low: float, high: float = sys.float_info.max) -> float:
     """`value` as a finite float from `low` to `high`."""

@@ -12,6 +12,9 @@ import numpy as np
 from .arrays import Floats, Pixels
 from .errors import InputError, ObjnetError
 
+#: The ImageNet statistics with which all our networks were trained.
+MEAN = np.array([0.485, 0.456, 0.406], np.float32)
+DEVIATION = np.array([0.229, 0.224, 0.225], np.float32)
 #: One pass already uses every core, or the whole GPU. Torch's thread count is the host's to set.
 ONE_PASS = threading.RLock()
 
@@ -57,10 +60,7 @@ def _device(torch: Any) -> str:
 
 def standardised(pixels: Pixels) -> Floats:
     """(..., H, W, 3) RGB as a network takes it: (..., 3, H, W)."""
-    from transformers.utils.constants import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
-
-    mean, deviation = np.array([IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD], np.float32)
-    return np.moveaxis(np.asarray((pixels / np.float32(255) - mean) / deviation, np.float32), -1, -3)
+    return np.moveaxis(np.asarray((pixels / np.float32(255) - MEAN) / DEVIATION, np.float32), -1, -3)
 
 
 @cache

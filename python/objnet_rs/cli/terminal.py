@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 if TYPE_CHECKING:
-    from ..results.discovery import Discovery
+    from ..results import Discovery
 
 #: The most rows in a table; the saved result has the rest.
 MAX_ROWS = 40
@@ -110,18 +110,11 @@ def print_sets(found: Discovery) -> None:
 def print_rejected(found: Discovery) -> None:
     """The table of the candidates that lost."""
     rows = [
-        (
-            each.image,
-            len(each.boxes),
-            ",".join(map(str, each.boxes[0])),
-            each.score,
-            each.explanation,
-            ", ".join(each.against).replace("_", " "),
-        )
+        (each.image, len(each.boxes), ",".join(map(str, each.boxes[0])), each.score, each.explanation)
         for each in found.rejected
     ]
     if rows:
-        print_table(["Picture", "Copies", "First box", "Score", "Lost, as", "Against it"], rows)
+        print_table(["Picture", "Copies", "First box", "Score", "Lost, as"], rows)
     else:
         Console().print("No candidate lost.")
 

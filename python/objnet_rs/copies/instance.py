@@ -47,7 +47,7 @@ class Instance(Record):
     box: Box
     """x, y, width and height, in whole pixels."""
     score: float
-    """From 0 to 1: its network's score, times the chance that it belongs there."""
+    """From 0 to 1: its network's score, and less if it fits the network poorly."""
     mirrored: bool
     """Whether it is the mirror image of its network's first instance."""
     crop: NDArray[np.bool_] = field(repr=False)

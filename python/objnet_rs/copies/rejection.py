@@ -9,7 +9,7 @@ Reason = Literal["chance", "group", "overlap", "surface"]
 
 #: Each reason for which a candidate loses, in words.
 REASONS: dict[Reason, str] = {
-    "chance": "too unlikely to be a set",
+    "chance": "no more alike than chance would make them",
     "group": "each is a row or group of smaller copies",
     "overlap": "another set explains the same pixels better",
     "surface": "lettering or a pattern, not objects",
@@ -28,8 +28,6 @@ class Rejection:
     """What it would have scored as a set."""
     reason: Reason
     """Why it lost: "chance", "group", "overlap" or "surface". `explanation` puts that in words."""
-    against: tuple[str, ...] = ()
-    """The names of the features that told most against it, the most telling first."""
 
     @property
     def explanation(self) -> str:

@@ -35,9 +35,7 @@ def to_instance(copy: _core.Instance, image: int, picture: Picture) -> Instance:
     )
 
 
-def to_rejection(lost: _core._Lost, numbers: Sequence[int]) -> Rejection:
+def to_rejection(lost: _core.Rejection, numbers: Sequence[int]) -> Rejection:
     """With picture `k` as `numbers[k]`."""
-    picture, boxes, score, reason, against = lost
-    return Rejection(
-        numbers[picture], tuple((x, y, w, h) for x, y, w, h in boxes), score, reason, tuple(against)
-    )
+    boxes = tuple((x, y, width, height) for x, y, width, height in lost.boxes)
+    return Rejection(numbers[lost.picture], boxes, lost.score, lost.reason)

@@ -13,10 +13,9 @@ from ..base import checks
 from ..base.cache import Cache
 from ..base.errors import InputError
 from ..base.lists import first_indices
-from ..base.runner import Progress, running
+from ..base.runner import Progress, Runner, running
 from ..copies import overlaps, samples
 from ..copies.instance import Instance
-from ..models import detecting, weights
 from ..pictures.areas import Area, Areas, as_area
 from ..pictures.pages import Page, Picture, list_pages, one_page
 from ..pictures.sources import Source, Sources
@@ -26,7 +25,7 @@ from ..results.network import Network
 from .conversion import to_instance
 from .parameters import PRESETS, Parameters, Preset, resolve
 from .pipeline import Pipeline
-from .shortlist import Shortlist
+from .shortlist import MAX_PLAIN_FEATURES, Shortlist
 from .stages import Engine, KnownFeatures, Prepared
 
 
@@ -36,6 +35,18 @@ class View:
 
     image: Source | Picture
     area: Area | tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class _Example:
+    """What the engine needs to know of a view; `Example` in the `networks` crate explains each."""
+
+    object: int
+    is_cut_out: bool
+    has_ground: bool
+    is_in_scene: bool
+    is_plain: bool
+    features: list[float] | None
 
 
 def find(
@@ -72,20 +83,17 @@ def find(
     'cola'
     """
     parameters = resolve(preset, strictness, mirrored, colour, deep)
-    models_used = {name: getattr(parameters, name) for name in ("mask_model", "feature_model")}
-    discovering = resolve(
-        replace(PRESETS["default"], **models_used), strictness, mirrored, parameters.colour, parameters.deep
-    )
     pages = list_pages(scenes, region, ignore)
     names, objects, view_pages = _views(_catalogue(models) if isinstance(models, Discovery) else models)
     with running(seed, threads, progress) as runner:
         engine = Engine(parameters, runner.seed, runner.workers)
         known = KnownFeatures()
-        discover = Pipeline(replace(engine, parameters=discovering), runner, Cache(None))
-        outlined = [_pointed_at(page, discover) if _is_point(page.region) else page for page in view_pages]
+        outlined = [
+            _pointed_at(page, engine, runner) if _is_point(page.region) else page for page in view_pages
+        ]
         listed = Shortlist(outlined, engine, runner, known)
         searched = runner.map("find", partial(_search, engine, objects, listed, known), pages)
-        repeats = discover.run(pages).networks if isinstance(models, Discovery) else ()
+        repeats = _discovered(pages, engine, runner).networks if isinstance(models, Discovery) else ()
     pictures = [picture for picture, *_ in searched]
     distinct = first_indices(key for _, key, _ in searched).values()
     found: list[list[Instance]] = [[] for _ in names]
@@ -110,6 +118,15 @@ def _catalogue(found: Discovery) -> dict[str, list[View]]:
             network.instances[0].picture.read()  # This raises, saying whether the photo moved or changed.
         views.setdefault(name, []).extend(View(*samples.opened(each)) for each in network.samples or new)
     return views
+
+
+def _discovered(pages: Sequence[Page], engine: Engine, runner: Runner) -> Discovery:
+    """What `discover` finds under the same switches."""
+    switches = {
+        name: getattr(engine.parameters, name) for name in ("colour", "deep", "mask_model", "feature_model")
+    }
+    discovering = replace(engine, parameters=replace(PRESETS["default"], **switches))
+    return Pipeline(discovering, runner, Cache(None)).run(pages)
 
 
 def _unknown(repeats: Sequence[Network], known: Sequence[Network]) -> list[Network]:
@@ -138,25 +155,23 @@ def _is_point(area: object) -> bool:
     return isinstance(area, tuple) and len(area) == 2
 
 
-def _pointed_at(page: Page, discover: Pipeline) -> Page:
-    """The page with its point replaced by the object there: a copy in a set, or else the best thing."""
+def _pointed_at(page: Page, engine: Engine, runner: Runner) -> Page:
+    """The page with its point replaced by the object there: a copy in a set, or else a closed outline."""
     point = checks.array("a point", cast(ArrayLike, page.region), (2,), np.float64)
     whole = replace(page, region=None)
     loaded = whole.read()
     picture = loaded.picture
     if not ((point >= -0.5) & (point <= np.subtract(picture.size, 0.5))).all():
         raise InputError(f"the point {page.region} lies outside a picture of size {picture.size}")
-    found = discover.run([whole])
+    found = _discovered([whole], engine, runner)
     for _, _, instance in found.instances_in(0):
         if instance.contains([point])[0]:
             return replace(page, region=instance.mask)
-    workers = discover.engine.workers
-    box = detecting.box_at(
-        point, detecting.detect(loaded, _core.Pyramid(workers, loaded.pixels, loaded.visible, True), workers)
-    )
+    pyramid = _core.Pyramid(engine.workers, loaded.pixels, loaded.visible, engine.parameters.colour)
+    box = _core.box_at(engine.workers, pyramid, (point[0], point[1]))
     if box is None:
         raise InputError(f"no object stands out at the point {page.region}; give a box round it")
-    return replace(page, region=box)
+    return replace(page, region=(box[0], box[1], box[2], box[3]))
 
 
 def _views(
@@ -191,39 +206,34 @@ def _search(
     page: Page,
 ) -> tuple[Picture, str, list[tuple[int, _core.Instance]]]:
     """A scene, its key, and each copy in it after the view that found it."""
-    scene = engine.prepare(page, known=dict(known), sight="scene")
+    scene = engine.prepare(page, known=dict(known))
     views = listed.of(scene)
     numbers = list(views)
-    pyramids, pool, examples = gather(engine, scene, list(views.values()), [objects[k] for k in numbers])
-    scorers = weights.scorers(engine.parameters.deep)
-    found = _core.find(engine.workers, pyramids, pool, examples, scorers, engine.parameters)
+    pictures = [*views.values(), scene]
+    solutions = engine.grow((pictures, [(view, len(numbers)) for view in range(len(numbers))]))
+    pyramids = [engine.pyramid(each) for each in pictures]
+    examples = [_example(views[k], objects[k], scene) for k in numbers]
+    found = _core.find(engine.workers, pyramids, (examples, scene.segments), solutions, engine.parameters)
     return (
         scene.picture,
         scene.key,
-        [(numbers[copy.view], copy) for copy in sorted(found, key=lambda copy: copy.corner)],
+        [(numbers[view], copy) for view, copy in sorted(found, key=lambda each: each[1].corner)],
     )
 
 
-def gather(
-    engine: Engine, scene: Prepared, views: Sequence[Prepared], objects: Sequence[int]
-) -> tuple[list[_core.Pyramid], _core.Pool, _core.Examples]:
-    """All that is scored: the views' pixels and the scene's, the scene's pool, and the views' examples."""
-    pictures = [*views, scene]
-    solutions = engine.grow((pictures, [(view, len(views)) for view in range(len(views))]))
-    pyramids = [engine.pyramid(each) for each in pictures]
-    offer = _core.recognise(engine.workers, pyramids, objects, solutions, engine.parameters)
-    examples = [
-        (
-            pyramid,
-            view.things.result(),
-            number,
-            view.page.region is not None and view.picture.digest == scene.picture.digest,
-        )
-        for view, pyramid, number in zip(views, pyramids, objects, strict=False)
-        if view.things
-    ]
-    judging = replace(engine, parameters=replace(engine.parameters, judged=True))
-    return pyramids, judging.pool((scene, [offer], None))[0], _core.Examples.of(examples)
+def _example(view: Prepared, number: int, scene: Prepared) -> _Example:
+    is_transparent = view.page.region is None and view.key != view.picture.digest
+    features = None
+    if view.segments and len(view.segments.features):
+        features = view.segments.features[0].tolist()
+    return _Example(
+        object=number,
+        is_cut_out=is_transparent or not isinstance(view.page.region, tuple | None),
+        has_ground=not is_transparent,
+        is_in_scene=view.page.region is not None and view.picture.digest == scene.picture.digest,
+        is_plain=len(view.regions) < MAX_PLAIN_FEATURES,
+        features=features,
+    )
 
 
 def _network(name: str, instances: list[Instance]) -> Network:

@@ -48,14 +48,14 @@ class Parameters:
     min_correlation: float = 0.7
     """The least NCC of a match. About 3% of unrelated patches reach it before refinement."""
     judged: bool = True
-    """Whether sets come from things as well as links, and are scored. If not, they are the paper's: the
-    reliable clusters, joined by single linkage."""
+    """Whether sets come from every proposer and are judged. If not, they are the paper's: the reliable
+    clusters, joined by single linkage."""
     deep: bool = False
     """Whether pretrained models propose too, and each one's name or folder."""
     mask_model: str = "facebook/sam2.1-hiera-tiny"
     feature_model: str = "facebook/dinov2-small"
     min_strength: float = 1.0
-    """The factor on the odds that a set must reach. At 1, they are as fitted."""
+    """The least strength of a set against chance. At 1, a set is about as likely right as wrong."""
     min_evidence: float = 44.0
     """The least evidence against chance that founds a set: in `discover`, about ten exact matches."""
     min_area: float = 0.0
@@ -86,11 +86,11 @@ class Parameters:
             checks.number(name, getattr(self, name), 0, 2)
         checks.number("expansion_share", self.expansion_share, 0.01, 1)
         checks.number("photometric_weight", self.photometric_weight, 0, 1000)
-        checks.number("merge_spread", self.merge_spread, checks.LEAST_FACTOR, 1000)
-        checks.number("min_strength", self.min_strength, checks.LEAST_FACTOR, 1e30)
+        checks.number("merge_spread", self.merge_spread, 0.001, 1000)
+        checks.number("min_strength", self.min_strength, 0.001, 1e30)
         checks.number("min_evidence", self.min_evidence, 0)
         if self.expansion_spread is not None:
-            checks.number("expansion_spread", self.expansion_spread, checks.LEAST_FACTOR, 1)
+            checks.number("expansion_spread", self.expansion_spread, 0.001, 1)
 
 
 PRESETS = {

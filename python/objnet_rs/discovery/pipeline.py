@@ -23,7 +23,7 @@ from ..results.discovery import Discovery
 from .conversion import to_network, to_rejection
 from .indexing import choose_pairs
 from .parameters import HANDFUL
-from .stages import Engine, Evidence, Pair, Prepared
+from .stages import Engine, Pair, Prepared
 
 Solutions = MutableMapping[Pair, _core.Solution]
 #: Clusters that are assembled together: for each sub-problem, their numbers in it.
@@ -43,7 +43,7 @@ class Assembled(NamedTuple):
 
     sets: MutableMapping[int, _core.GrownSet]
     #: For each picture, the sets in it as the judge needs them.
-    offers: list[MutableMapping[int, _core.Offer]]
+    offers: list[MutableMapping[int, _core.Candidate]]
     #: The pairs of pictures that show one scene.
     scenes: list[Pair]
 
@@ -76,8 +76,8 @@ class Pipeline:
         solutions = self.grow(distinct, self.pairs(distinct))
         distinct = [each.without_features() for each in distinct]
         del given
-        grown = self.assemble(distinct, solutions)
-        verdicts = self._judge(distinct, grown.offers, solutions)
+        grown = self._assemble(distinct, solutions)
+        verdicts = self._judge(distinct, grown.offers)
         joined, lost = _core.join(self.engine.workers, verdicts, grown.sets.items(), grown.scenes)
         shown = [each.picture for each in distinct]
         networks = editing.all_moved(
@@ -109,11 +109,16 @@ class Pipeline:
             if (entry := self.cache.get("prepare", mark))
         }
         todo, kept = [k for k in range(len(pages)) if k not in done], 0
-        is_early = is_handful(pages) and not self.runner.executor and self.engine.parameters.judged
-        task = partial(self.engine.prepare, keep=is_handful(pages), sight="scene" if is_early else None)
+        task = partial(
+            self.engine.prepare,
+            keep=is_handful(pages),
+            outline=is_handful(pages) and not self.runner.executor,
+        )
         for number, each in self.runner.completed("prepare", task, [pages[k] for k in todo], len(todo)):
             kept += each.picture.size[0] * each.picture.size[1]
-            done[todo[number]] = each if kept <= MAX_KEPT_PIXELS else replace(each, pyramid=None, things=None)
+            done[todo[number]] = (
+                each if kept <= MAX_KEPT_PIXELS else replace(each, pyramid=None, outlined=None)
+            )
             arrays: dict[str, NDArray[Any]] = {"regions": each.regions, "descriptors": each.descriptors}
             arrays |= each.segments._asdict() if each.segments else {}
             self.cache.put(
@@ -150,16 +155,14 @@ class Pipeline:
         in_memory = all(each.pyramid is not None for each in pictures) and not self.runner.executor
         batches = [todo] if in_memory else list(_batches(todo))
         jobs = (([pictures[k] for k in _members(batch)], _local(batch)) for batch in batches)
-        for number, results in self.tasks("grow", self.engine.with_both_hands().grow, jobs, len(batches)):
+        for number, results in self.tasks("grow", self.engine.grow, jobs, len(batches)):
             for pair, solution in zip(batches[number], results, strict=True):
                 keep(pair, solution)
                 if self.cache:
                     self.cache.put((None, _stored([solution])), *keys[pair])
         return solutions
 
-    def assemble(self, pictures: list[Prepared], solutions: Solutions) -> Assembled:
-        """The sets that growing proposes."""
-
+    def _assemble(self, pictures: list[Prepared], solutions: Solutions) -> Assembled:
         def job(part: Part) -> tuple[list[Prepared], list[_core.Solution]]:
             own = [
                 solutions[pair].restricted(local, part[pair])
@@ -193,16 +196,12 @@ class Pipeline:
         return grown
 
     def _judge(
-        self, pictures: list[Prepared], offers: Sequence[Mapping[int, _core.Offer]], solutions: Solutions
+        self, pictures: list[Prepared], offers: Sequence[Mapping[int, _core.Candidate]]
     ) -> Iterator[_core.Verdict]:
-        def job(k: int) -> Evidence:
-            return pictures[k], [offers[k][number] for number in sorted(offers[k])], solutions[k, k]
+        def job(k: int) -> tuple[Prepared, list[_core.Candidate]]:
+            return pictures[k], [offers[k][number] for number in sorted(offers[k])]
 
-        is_alone = len(pictures) == 1
-        keys = [
-            ("judge", picture.key, is_alone, sorted(own))
-            for picture, own in zip(pictures, offers, strict=True)
-        ]
+        keys = [("judge", picture.key, sorted(own)) for picture, own in zip(pictures, offers, strict=True)]
         done: MutableMapping[int, _core.Verdict] = self._store()
         for k, key in enumerate(keys):
             if entry := self.cache.get(*key):

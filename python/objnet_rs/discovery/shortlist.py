@@ -14,8 +14,8 @@ from .stages import Engine, KnownFeatures, Prepared
 
 #: Up to this many views, all are grown: a bent or half hidden object may get too few votes.
 MAX_UNLISTED = 48
-#: With fewer features than this, a view is plain: it may get no vote, so it is always sought.
-MAX_PLAIN_FEATURES = 30
+#: With fewer features than this, a view is plain: it may get no vote, and is sought by its outline too.
+MAX_PLAIN_FEATURES = 60
 #: The largest features of a view, which survive distance and blur, stand for it.
 FEATURES = 80
 #: A scene's feature votes for its nearest, within this distance between unit descriptors.
@@ -30,7 +30,7 @@ class Shortlist:
     """An index over the views of known objects."""
 
     def __init__(self, pages: Sequence[Page], engine: Engine, runner: Runner, known: KnownFeatures) -> None:
-        self._prepare = lru_cache(None)(lambda view: engine.prepare(pages[view], known=known, sight="view"))
+        self._prepare = lru_cache(None)(lambda view: engine.prepare(pages[view], known=known, is_view=True))
         self._always = np.ones(len(pages), bool)
         if len(pages) <= MAX_UNLISTED:
             runner.map("prepare", self._prepare, range(len(pages)))
@@ -41,7 +41,7 @@ class Shortlist:
             each.descriptors[np.argsort(-abs(np.linalg.det(each.regions[:, :, :2])))[:FEATURES]]
             for each in views
         ]
-        self._always = np.array([len(each) < MAX_PLAIN_FEATURES for each in chosen])
+        self._always = np.array([len(each) < MAX_PLAIN_FEATURES / 2 for each in chosen])
         self._descriptors = np.concatenate(chosen).astype(np.float32) / features.DESCRIPTOR_UNIT
         self._owners = np.repeat(np.arange(len(views)), [len(each) for each in chosen])
 

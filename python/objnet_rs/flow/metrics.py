@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ..base import checks
-from ..base.arrays import TINY, Doubles
+from ..base.arrays import Doubles
 from ..base.errors import InputError
 from ..base.records import Record
 
@@ -168,4 +168,4 @@ def _shared(a: Doubles, b: Doubles) -> Doubles:
 
 
 def _iou(a: Doubles, b: Doubles) -> Doubles:
-    return np.asarray(_shared(a, b) / (_shared(a, a) + _shared(b, b) - _shared(a, b)).clip(TINY))
+    return np.asarray(_shared(a, b) / (_shared(a, a) + _shared(b, b) - _shared(a, b)).clip(1e-12))

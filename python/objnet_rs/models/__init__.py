@@ -1,4 +1,1 @@
-"""What networks see in a picture: things, and vectors that say which are alike.
-
-`detecting` and `describing` run the built-in networks of `weights`. The rest serves `deep`.
-"""
+"""What pretrained networks see in a picture: masks of things, and features that say which are alike."""

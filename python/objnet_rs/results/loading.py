@@ -138,8 +138,7 @@ def _from_version_1(details: dict[str, Any]) -> dict[str, Any]:
 def _rejection(entry: dict[str, Any], pictures: int) -> Rejection:
     boxes = tuple(map(_box, entry["boxes"]))
     reason = _one_of(entry["reason"], get_args(Reason))
-    against = tuple(map(str, entry.get("against", ())))
-    return Rejection(_one_of(entry["image"], range(pictures)), boxes, _score(entry), reason, against)
+    return Rejection(_one_of(entry["image"], range(pictures)), boxes, _score(entry), reason)
 
 
 def _box(values: Any) -> Box:

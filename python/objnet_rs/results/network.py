@@ -58,7 +58,7 @@ class Network(Record):
     lattice: NDArray[np.float32] | None
     """(1, 2) or (2, 2) step vectors if the set is periodic."""
     score: float
-    """The chance that nine in ten of its copies are right, and nine in ten of the true ones are in it."""
+    """Roughly the chance that the set is right."""
     name: str | None = None
     """As given to `find` or `Discovery.rename`."""
     gaps: tuple[Gap, ...] = ()

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..base.arrays import TINY, Doubles
+from ..base.arrays import Doubles
 
 #: Smaller changes than these go unmentioned: of scale, as a ratio; of angle, in degrees; of contrast, as a
 #: ratio; and of colour, as a distance between unit vectors of the bands' contrasts.
@@ -88,7 +88,7 @@ def _spreads(colours: NDArray[Any]) -> Doubles:
 
 
 def _correlation(a: NDArray[Any], b: NDArray[Any]) -> float:
-    return float(((a - a.mean()) * (b - b.mean())).mean() / (a.std() * b.std() + TINY))
+    return float(((a - a.mean()) * (b - b.mean())).mean() / (a.std() * b.std() + 1e-9))
 
 
 def _differs(ratio: float, least: float) -> bool:

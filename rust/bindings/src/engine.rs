@@ -1,8 +1,8 @@
 //! The grow stage, and what reads its solutions alone.
 
 use objnet_growth::{GrowthOptions, Picture};
-use objnet_hypotheses::{Context, Ends, LinkOptions};
 use objnet_imaging::SearchOptions;
+use objnet_networks::{Ends, NetworkOptions};
 use pyo3::prelude::*;
 
 use crate::arrays::require;
@@ -25,7 +25,6 @@ pub struct Parameters {
     merge_spread: f32,
     min_correlation: f32,
     judged: bool,
-    deep: bool,
     min_strength: f32,
     min_evidence: f32,
     min_area: f32,
@@ -35,27 +34,35 @@ pub struct Parameters {
 
 impl Parameters {
     fn growth(&self, seed: u64) -> GrowthOptions {
-        let max_distance = self.reserve_distance.max(self.seed_distance);
+        let Self { partners, seed_distance, reserve_distance, mirrored, .. } = *self;
+        let Self {
+            expansion_share, photometric_weight, expansion_spread, merge_spread, min_correlation, ..
+        } = *self;
+        let search = SearchOptions { partners, max_distance: reserve_distance.max(seed_distance), mirrored };
         GrowthOptions {
-            search: SearchOptions { partners: self.partners, max_distance, mirrored: self.mirrored },
-            seed_distance: self.seed_distance,
+            search,
+            seed_distance,
             cluster_seeds: self.cluster_seeds,
-            expansion_share: self.expansion_share,
-            photometric_weight: self.photometric_weight,
-            expansion_spread: self.expansion_spread,
-            merge_spread: self.merge_spread,
-            min_correlation: self.min_correlation,
+            expansion_share,
+            photometric_weight,
+            expansion_spread,
+            merge_spread,
+            min_correlation,
             seed,
         }
     }
 
-    pub fn links(&self, seed: u64) -> LinkOptions {
-        let Self { judged, min_evidence, min_area, min_variance, min_overlap, .. } = *self;
-        LinkOptions { growth: self.growth(seed), judged, min_evidence, min_area, min_variance, min_overlap }
-    }
-
-    pub fn decision(&self) -> objnet_decision::Options {
-        objnet_decision::Options { strength: self.min_strength, mirrored: self.mirrored, deep: self.deep }
+    pub fn networks(&self, seed: u64) -> NetworkOptions {
+        let Self { min_evidence, min_area, min_variance, min_overlap, .. } = *self;
+        NetworkOptions {
+            growth: self.growth(seed),
+            judged: self.judged,
+            bar: self.min_strength,
+            min_evidence,
+            min_area,
+            min_variance,
+            min_overlap,
+        }
     }
 }
 
@@ -77,7 +84,7 @@ opaque! {
     }
 
     fn notable_clusters(&self) -> Vec<usize> {
-        objnet_hypotheses::notable_clusters(&self.0)
+        objnet_networks::notable_clusters(&self.0)
     }
 
     /// Each cluster's matches and running energy.
@@ -120,10 +127,9 @@ pub fn correspondences(
     parameters: Parameters,
 ) -> PyResult<Vec<Matches>> {
     let (pictures, solutions) = borrow(&pictures, std::slice::from_ref(&solution))?;
-    let options = parameters.links(0);
-    let found = workers.run(py, None, |watch| {
-        objnet_hypotheses::correspondences(solutions[0], Context { pictures: &pictures, options, watch })
-    })?;
+    let options = parameters.networks(0);
+    let found = workers
+        .run(py, None, |watch| objnet_networks::correspondences(&pictures, solutions[0], options, watch))?;
     Ok(found.iter().map(|matches| Matches::new(py, matches)).collect())
 }
 
@@ -135,7 +141,7 @@ pub fn independent_parts(
     solutions: Bound<PyAny>,
 ) -> PyResult<Vec<Vec<[usize; 2]>>> {
     let ends = each_of(&solutions, |item| Ok(Ends::of(&item.cast::<Solution>()?.get().0)))?;
-    workers.run(py, None, |_| objnet_hypotheses::independent_parts(ends))
+    workers.run(py, None, |_| objnet_networks::independent_parts(ends))
 }
 
 type Borrowed<'a> = (Vec<&'a objnet_imaging::Pyramid>, Vec<&'a objnet_growth::Solution>);

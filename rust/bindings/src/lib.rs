@@ -11,9 +11,8 @@ mod kernels;
 mod opaque;
 mod pictures;
 mod results;
-mod scorers;
+mod segments;
 mod sets;
-mod things;
 mod workers;
 
 #[pyo3::pymodule]
@@ -29,13 +28,11 @@ mod _core {
     #[pymodule_export]
     use crate::pictures::{Features, Pyramid, blobs, neighbours};
     #[pymodule_export]
-    use crate::results::{Instance, Matches, Network, Warp};
+    use crate::results::{Instance, Matches, Network, Rejection, Warp};
     #[pymodule_export]
-    use crate::scorers::Scorers;
-    #[pymodule_export]
-    use crate::sets::{Examples, GrownSet, Offer, Pool, Verdict, decide, find, join, propose, recognise};
-    #[pymodule_export]
-    use crate::things::Things;
+    use crate::sets::{
+        Candidate, GrownSet, Outlined, Verdict, box_at, decide, find, join, propose_grown, propose_outlined,
+    };
     #[pymodule_export]
     use crate::workers::Workers;
 }

@@ -14,7 +14,7 @@ const MAX_SIDE: usize = 65_535;
 /// The most pixels: the samplers number them in 31 bits.
 const MAX_PIXELS: usize = 1 << 30;
 /// The widest rendered patch, in pixels.
-pub const MAX_PATCH_SIDE: usize = 256;
+const MAX_PATCH_SIDE: usize = 256;
 
 #[pyclass(frozen, module = "objnet_rs._core")]
 pub struct Pyramid(pub objnet_imaging::Pyramid);

@@ -3,9 +3,9 @@
 use glam::{Mat3, Vec2};
 use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3};
-use objnet_decision::Rejection;
 use objnet_geometry::{Bounds, Homography, Raster};
 use objnet_growth::Match;
+use objnet_networks::{Basis, Reason};
 use pyo3::prelude::*;
 
 use crate::arrays::{Points, read_points, require, write_points, write_regions};
@@ -30,13 +30,13 @@ impl Matches {
 
 /// A warp travels as (N, 2) numbers, which `docs/formats.md` lays out.
 #[pyclass(frozen, module = "objnet_rs._core")]
-pub struct Warp(objnet_appearance::Warp);
+pub struct Warp(objnet_networks::Warp);
 
 /// Rows before the bend's nodes.
 const WARP_HEADER: usize = 7;
 
 impl Warp {
-    fn pack(warp: &objnet_appearance::Warp) -> Vec<Vec2> {
+    fn pack(warp: &objnet_networks::Warp) -> Vec<Vec2> {
         let (plane, bend) = warp.parts();
         let mut header = plane.0.transpose().to_cols_array().to_vec();
         header.extend(bend.map_or([0.0; 5], |bend| {
@@ -70,7 +70,7 @@ impl Warp {
             width: size.x,
             values,
         });
-        Ok(Self(objnet_appearance::Warp::new(Homography(Mat3::from_cols_slice(&header).transpose()), bend)))
+        Ok(Self(objnet_networks::Warp::new(Homography(Mat3::from_cols_slice(&header).transpose()), bend)))
     }
 
     fn picture_from_frame<'py>(&self, points: Points<'py>) -> PyResult<Bound<'py, PyArray2<f32>>> {
@@ -91,14 +91,18 @@ pub struct Instance {
     view: usize,
     score: f32,
     mirrored: bool,
-    basis: String,
+    basis: &'static str,
 }
 
 impl Instance {
-    pub fn new(py: Python, instance: objnet_decision::Instance) -> PyResult<Py<Self>> {
-        let mirrored = instance.is_mirrored();
-        let objnet_decision::Instance { picture, mask, warp, view, score, basis } = instance;
-        let basis = name(basis);
+    pub fn new(py: Python, instance: objnet_networks::Instance) -> PyResult<Py<Self>> {
+        let objnet_networks::Instance { picture, mask, warp, view, score, mirrored, basis } = instance;
+        let basis = match basis {
+            Basis::Print => "print",
+            Basis::Outline => "outline",
+            Basis::Model => "model",
+            Basis::User => "user",
+        };
         let crop = Array2::from_shape_fn((mask.size.y, mask.size.x), |(y, x)| {
             mask.strengths[y * mask.size.x + x] > 0
         });
@@ -123,12 +127,12 @@ pub struct Network {
 }
 
 impl Network {
-    pub fn all(py: Python, networks: Vec<objnet_decision::Network>) -> PyResult<Vec<Py<Self>>> {
+    pub fn all(py: Python, networks: Vec<objnet_networks::Network>) -> PyResult<Vec<Py<Self>>> {
         networks.into_iter().map(|network| Self::new(py, network)).collect()
     }
 
-    fn new(py: Python, network: objnet_decision::Network) -> PyResult<Py<Self>> {
-        let link = |link: &objnet_hypotheses::Correspondence| {
+    fn new(py: Python, network: objnet_networks::Network) -> PyResult<Py<Self>> {
+        let link = |link: &objnet_networks::Correspondence| {
             Ok((link.instances, link.score, Py::new(py, Matches::new(py, &link.matches))?))
         };
         let network = Self {
@@ -151,20 +155,30 @@ impl Network {
     }
 }
 
-/// A loser's picture, boxes, score and reason, and what told against it.
-pub type Lost = (usize, Vec<[usize; 4]>, f32, String, Vec<String>);
-
-pub fn lost(Rejection { picture, boxes, score, reason, against }: Rejection) -> Lost {
-    (picture, boxes.into_iter().map(whole_box).collect(), score, name(reason), against)
+#[pyclass(frozen, get_all, module = "objnet_rs._core")]
+pub struct Rejection {
+    picture: usize,
+    boxes: Vec<[usize; 4]>,
+    score: f32,
+    reason: &'static str,
 }
 
-/// That of an enum's variant, as Python has it.
-fn name(variant: impl std::fmt::Debug) -> String {
-    format!("{variant:?}").to_lowercase()
+impl Rejection {
+    pub fn new(
+        objnet_networks::Rejection { picture, boxes, score, reason }: objnet_networks::Rejection,
+    ) -> Self {
+        let reason = match reason {
+            Reason::Chance => "chance",
+            Reason::Group => "group",
+            Reason::Overlap => "overlap",
+            Reason::Surface => "surface",
+        };
+        Self { picture, boxes: boxes.into_iter().map(whole_box).collect(), score, reason }
+    }
 }
 
 /// The x, y, width and height of the pixels in `bounds`.
-fn whole_box(bounds: Bounds) -> [usize; 4] {
+pub fn whole_box(bounds: Bounds) -> [usize; 4] {
     let (first, last) = (bounds.min.round().as_usizevec2(), bounds.max.round().as_usizevec2());
     let size = last.saturating_sub(first) + 1;
     [first.x, first.y, size.x, size.y]

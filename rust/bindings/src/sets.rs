@@ -1,21 +1,21 @@
-//! The stages from solutions to networks: propose, pool, decide and join; and `find`.
+//! The stages from solutions to networks: propose, judge and join; and `find`.
 
-use objnet_decision::{Example, Search};
-use objnet_hypotheses::{Context, Place};
+use glam::Vec2;
+use numpy::PyArray2;
+use objnet_networks::{Example, GrownFacts};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
-use crate::arrays::require;
+use crate::arrays::{require, write_points};
 use crate::engine::{Parameters, Solution, borrow};
 use crate::opaque::{each_of, opaque};
 use crate::pictures::Pyramid;
-use crate::results::{Instance, Lost, Network, lost};
-use crate::scorers::Scorers;
-use crate::things::Things;
+use crate::results::{Instance, Network, Rejection, whole_box};
+use crate::segments::Segments;
 use crate::workers::Workers;
 
 opaque! {
-    GrownSet(objnet_hypotheses::GrownSet);
+    GrownSet(objnet_networks::GrownSet);
 
     fn pictures(&self) -> Vec<usize> {
         self.0.pictures()
@@ -25,59 +25,19 @@ opaque! {
         self.0.renumbered(&numbers).map(Self).ok_or_else(|| PyValueError::new_err("a picture has no number"))
     }
 
-    fn in_picture(&self, picture: usize, number: u64) -> Offer {
-        Offer(self.0.in_picture(picture, number))
+    fn in_picture(&self, picture: usize, number: u64) -> PyResult<Candidate> {
+        require(self.0.pictures().contains(&picture), "the set has no copy in that picture")?;
+        Ok(Candidate(self.0.in_picture(picture, number)))
     }
 }
 
-opaque! { Offer(Vec<objnet_hypotheses::GrownCopy>); }
+opaque! { Candidate(objnet_networks::Candidate); }
 
-opaque! {
-    Pool(objnet_hypotheses::Pool);
-
-    /// `grown` are the `Things.grown` of the `offers`, described; and `within` is the picture's solution with itself.
-    #[staticmethod]
-    fn of(
-        py: Python,
-        workers: &Workers,
-        picture: &Pyramid,
-        things: &Things,
-        offers: Vec<Py<Offer>>,
-        grown: &Things,
-        within: Option<&Solution>,
-    ) -> PyResult<Self> {
-        let copies: Vec<_> = offers.iter().flat_map(|offer| &offer.get().0).collect();
-        require(copies.len() == grown.0.len(), "each grown copy needs a thing")?;
-        let clusters = within.map_or(Vec::new(), |solution| solution.0.clusters.clone());
-        workers.run(py, None, |_| Self(objnet_hypotheses::Pool::new(&picture.0, &things.0, (&copies, &grown.0), clusters)))
-    }
-
-    /// Those of its places.
-    fn things(&self) -> Things {
-        Things(self.0.places.iter().map(|place| place.thing.clone()).collect())
-    }
-}
-
-opaque! { Verdict(objnet_decision::Verdict); }
-
-opaque! {
-    Examples(Vec<Example>);
-
-    /// For each view: its picture, the ways to cut its object out, that object, and whether the picture is the scene.
-    #[staticmethod]
-    fn of(views: Vec<(Py<Pyramid>, Py<Things>, usize, bool)>) -> Self {
-        let mut examples = Vec::new();
-        for (view, (picture, things, object, is_in_scene)) in views.into_iter().enumerate() {
-            let places = things.get().0.iter().map(|thing| Place::new(thing.clone(), None, &picture.get().0));
-            examples.extend(places.map(|place| Example { object, view, place, is_in_scene }));
-        }
-        Self(examples)
-    }
-}
+opaque! { Verdict(objnet_networks::Verdict); }
 
 /// The grown sets, and the pairs of pictures that show one scene.
 #[pyfunction]
-pub fn propose(
+pub fn propose_grown(
     py: Python,
     workers: &Workers,
     pictures: Vec<Py<Pyramid>>,
@@ -87,27 +47,49 @@ pub fn propose(
     progress: Option<Py<PyAny>>,
 ) -> PyResult<(Vec<GrownSet>, Vec<[usize; 2]>)> {
     let (pictures, solutions) = borrow(&pictures, &solutions)?;
-    let options = parameters.links(seed);
-    let (sets, scenes) = workers.run(py, progress, |watch| {
-        objnet_hypotheses::propose(&solutions, Context { pictures: &pictures, options, watch })
-    })?;
+    let options = parameters.networks(seed);
+    let (sets, scenes) = workers
+        .run(py, progress, |watch| objnet_networks::propose_grown(&pictures, &solutions, options, watch))?;
     Ok((sets.into_iter().map(GrownSet).collect(), scenes))
 }
 
-/// With no `scorers`, the grown sets stand as they are.
+#[pyclass(frozen, module = "objnet_rs._core")]
+pub struct Outlined(objnet_networks::Outlined);
+
+#[pymethods]
+impl Outlined {
+    fn places<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray2<f32>> {
+        write_points(py, &self.0.places())
+    }
+}
+
+#[pyfunction]
+pub fn propose_outlined(py: Python, workers: &Workers, picture: &Pyramid) -> PyResult<Outlined> {
+    workers.run(py, None, |watch| Outlined(objnet_networks::propose_outlined(&picture.0, watch)))
+}
+
 #[pyfunction]
 pub fn decide(
     py: Python,
     workers: &Workers,
     picture: &Pyramid,
-    pool: &Pool,
-    scorers: Option<&Scorers>,
+    grown: Vec<Py<Candidate>>,
+    proposed: (Option<PyRef<Outlined>>, Option<Segments>),
     parameters: Parameters,
     progress: Option<Py<PyAny>>,
 ) -> PyResult<Verdict> {
-    let (scorers, options) = (scorers.map(|scorers| &scorers.0), parameters.decision());
+    let grown = grown.iter().map(|each| each.get().0.clone()).collect();
+    let outlined = proposed.0.as_ref().map(|outlined| &outlined.0);
+    let segments = proposed.1.as_ref().map_or(Ok(Vec::new()), Segments::read)?;
     workers.run(py, progress, |watch| {
-        Verdict(objnet_decision::decide(&pool.0, &picture.0, scorers, options, watch))
+        Verdict(objnet_networks::decide(
+            &picture.0,
+            grown,
+            outlined,
+            &segments,
+            parameters.networks(0),
+            watch,
+        ))
     })
 }
 
@@ -119,57 +101,75 @@ pub fn join(
     verdicts: Bound<PyAny>,
     grown: Bound<PyAny>,
     scenes: Vec<[usize; 2]>,
-) -> PyResult<(Vec<Py<Network>>, Vec<Lost>)> {
+) -> PyResult<(Vec<Py<Network>>, Vec<Rejection>)> {
     let verdicts = each_of(&verdicts, |item| Ok(item.cast::<Verdict>()?.get().0.clone()))?;
     let grown = each_of(&grown, |item| {
         let (number, set): (u64, Py<GrownSet>) = item.extract()?;
-        Ok((number, set.get().0.links.clone()))
+        Ok((number, GrownFacts::of(&set.get().0)))
     })?;
     let (networks, rejected) = workers.run(py, None, |watch| {
-        objnet_decision::join(verdicts, &grown.into_iter().collect(), &scenes, watch)
+        objnet_networks::join(verdicts, &grown.into_iter().collect(), &scenes, watch)
     })?;
-    Ok((Network::all(py, networks)?, rejected.into_iter().map(lost).collect()))
+    Ok((Network::all(py, networks)?, rejected.into_iter().map(Rejection::new).collect()))
 }
 
-/// The copies that were grown from views. `pictures` has a view for each of `objects`, and then the scene.
-#[pyfunction]
-pub fn recognise(
-    py: Python,
-    workers: &Workers,
-    pictures: Vec<Py<Pyramid>>,
-    objects: Vec<usize>,
-    solutions: Vec<Py<Solution>>,
-    parameters: Parameters,
-) -> PyResult<Offer> {
-    let (pictures, solutions) = borrow(&pictures, &solutions)?;
-    require(pictures.len() == objects.len() + 1, "there must be a picture for each view, and a scene")?;
-    require(solutions.iter().all(|solution| solution.pictures[0] < objects.len()), "a view has no object")?;
-    let options = parameters.links(0);
-    workers.run(py, None, |watch| {
-        Offer(objnet_hypotheses::recognise(
-            &objects,
-            &solutions,
-            Context { pictures: &pictures, options, watch },
-        ))
-    })
+/// Read from the attributes of Python's `_Example`; see `objnet_networks::Example`.
+#[derive(FromPyObject)]
+pub struct ExampleFacts {
+    object: usize,
+    is_cut_out: bool,
+    has_ground: bool,
+    is_in_scene: bool,
+    is_plain: bool,
+    features: Option<Vec<f32>>,
 }
 
-/// The copies of the examples; each one's `view` found it. `pictures` are those that `recognise` had.
+impl ExampleFacts {
+    fn of<'a>(&'a self, picture: &'a objnet_imaging::Pyramid) -> Example<'a> {
+        let Self { object, is_cut_out, has_ground, is_in_scene, is_plain, .. } = *self;
+        Example {
+            picture,
+            object,
+            is_cut_out,
+            has_ground,
+            is_in_scene,
+            is_plain,
+            features: self.features.as_deref(),
+        }
+    }
+}
+
+/// Each sighting's view and instance. `pictures` has a view for each example, and then the scene.
 #[pyfunction]
 pub fn find(
     py: Python,
     workers: &Workers,
     pictures: Vec<Py<Pyramid>>,
-    pool: &Pool,
-    examples: &Examples,
-    scorers: &Scorers,
+    sought: (Vec<ExampleFacts>, Option<Segments>),
+    solutions: Vec<Py<Solution>>,
     parameters: Parameters,
-) -> PyResult<Vec<Py<Instance>>> {
-    let (pictures, _) = borrow(&pictures, &[])?;
-    require(examples.0.iter().all(|example| example.view + 1 < pictures.len()), "an example has no picture")?;
-    require(!pictures.is_empty(), "there must be a scene")?;
-    let search = |watch: &_| {
-        Search::new(&pool.0, &examples.0, &scorers.0, watch).instances(&pictures, parameters.decision())
-    };
-    workers.run(py, None, search)?.into_iter().map(|instance| Instance::new(py, instance)).collect()
+) -> PyResult<Vec<(usize, Py<Instance>)>> {
+    let (pictures, solutions) = borrow(&pictures, &solutions)?;
+    let (examples, segments) = sought;
+    require(pictures.len() == examples.len() + 1, "there must be a picture for each example, and a scene")?;
+    require(solutions.iter().all(|solution| solution.pictures[0] < examples.len()), "a view has no object")?;
+    let examples: Vec<Example> =
+        examples.iter().zip(&pictures).map(|(facts, picture)| facts.of(picture)).collect();
+    let segments = segments.as_ref().map_or(Ok(Vec::new()), Segments::read)?;
+    let (scene, options) = (pictures[examples.len()], parameters.networks(0));
+    let found = workers.run(py, None, |watch| {
+        objnet_networks::find(&examples, (scene, &segments), &solutions, options, watch)
+    })?;
+    found.into_iter().map(|sighting| Ok((sighting.view, Instance::new(py, sighting.instance)?))).collect()
+}
+
+/// The box of the likeliest closed outline round a point.
+#[pyfunction]
+pub fn box_at(
+    py: Python,
+    workers: &Workers,
+    picture: &Pyramid,
+    point: [f32; 2],
+) -> PyResult<Option<[usize; 4]>> {
+    workers.run(py, None, |_| objnet_networks::box_at(&picture.0, Vec2::from(point)).map(whole_box))
 }

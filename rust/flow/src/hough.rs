@@ -4,7 +4,6 @@
 //! would outvote a good match.
 
 use glam::Vec3A;
-use objnet_geometry::GAUSSIAN;
 use rayon::prelude::*;
 
 use crate::matching::Pairs;
@@ -13,6 +12,8 @@ use crate::matching::Pairs;
 const BIN: f32 = 0.05;
 /// Bins along x, y and scale; the outermost also take every offset beyond them.
 const BINS: [usize; 3] = [49, 49, 21];
+/// A Gaussian whose deviation is one bin.
+const KERNEL: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
 /// Votes are summed as integers, with this many steps to one, so that their order cannot matter.
 const PRECISION: f32 = 1_048_576.0;
 
@@ -62,10 +63,10 @@ fn bin(offset: Vec3A) -> usize {
 fn smoothed(values: Vec<f32>, axis: usize) -> Vec<f32> {
     let stride: usize = BINS[..axis].iter().product();
     let span = stride * BINS[axis];
-    let reach = GAUSSIAN.len() / 2;
+    let reach = KERNEL.len() / 2;
     let mut smoothed = vec![0.0; values.len()];
     for (line, out) in values.chunks(span).zip(smoothed.chunks_mut(span)) {
-        for (tap, weight) in GAUSSIAN.into_iter().enumerate() {
+        for (tap, weight) in KERNEL.into_iter().enumerate() {
             let (ahead, behind) = (tap.saturating_sub(reach) * stride, reach.saturating_sub(tap) * stride);
             out[behind..].iter_mut().zip(&line[ahead..]).for_each(|(out, value)| *out += weight * value);
         }

@@ -12,15 +12,6 @@ pub struct SpatialGrid<T> {
     buckets: FxHashMap<IVec2, Vec<T>>,
 }
 
-/// Pixels across a bucket, unless another size is asked for: about two of the smallest patches.
-const USUAL_SIDE: f32 = 32.0;
-
-impl<T: Copy + Ord> Default for SpatialGrid<T> {
-    fn default() -> Self {
-        Self::new(USUAL_SIDE)
-    }
-}
-
 impl<T: Copy + Ord> SpatialGrid<T> {
     /// An empty grid whose buckets are `side` pixels wide.
     pub fn new(side: f32) -> Self {

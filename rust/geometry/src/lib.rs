@@ -9,6 +9,8 @@ mod grid;
 mod homography;
 mod hull;
 mod lattice;
+mod level_line;
+mod polygon;
 mod raster;
 mod region;
 
@@ -18,11 +20,10 @@ pub use grid::SpatialGrid;
 pub use homography::Homography;
 pub use hull::Hull;
 pub use lattice::{Cell, Lattice};
+pub use level_line::{Crack, Crossing, level_line};
+pub use polygon::Polygon;
 pub use raster::Raster;
 pub use region::{Region, RegionMatch};
-
-/// A Gaussian whose deviation is one step, in five taps.
-pub const GAUSSIAN: [f32; 5] = [0.0625, 0.25, 0.375, 0.25, 0.0625];
 
 /// The value below which `share` of `values` lie, or `None` if there are none.
 pub fn quantile(values: impl IntoIterator<Item = f32>, share: f32) -> Option<f32> {

@@ -11,7 +11,7 @@ use objnet_geometry::{Bounds, Region, RegionMatch};
 use crate::Match;
 
 /// `κ`, in radii of a match: the slip within which two matches are identical.
-pub const CLUSTER_COST: f32 = crate::state::IDENTICAL_SLIP;
+pub const CLUSTER_COST: f32 = 0.45;
 /// The matches of a cluster, nearest to the other, that are its shore. Their mean map is steady.
 const SHORE: usize = 16;
 /// The widest gap, in sizes of the larger piece.

@@ -12,6 +12,8 @@ use crate::{Cluster, Match, gap};
 
 /// Two heads are one region if their centres are closer than this many radii.
 const SAME_REGION: f32 = 0.5;
+/// Pixels across a bucket of the index of heads: about two of the smallest patches.
+const BUCKET: f32 = 32.0;
 
 /// Moves `guests`, a cluster of energy `guest_energy`, into `host` if the merge is proposed and
 /// lowers the energy. Returns the split-off cluster, which may be empty; on `None`, `host` is as
@@ -55,7 +57,7 @@ pub fn merge(
 
 fn shares_region(residents: &[Match], guests: &[Match]) -> Vec<bool> {
     let reach = |guest: &Match| SAME_REGION * guest.regions.head.radius();
-    let mut index = SpatialGrid::default();
+    let mut index = SpatialGrid::new(BUCKET);
     for (number, guest) in guests.iter().enumerate() {
         index.insert(Bounds::around(guest.head(), reach(guest)), number);
     }

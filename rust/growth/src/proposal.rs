@@ -5,7 +5,7 @@
 
 use glam::{Vec2, Vec3A};
 use objnet_geometry::{Region, RegionMatch};
-use objnet_imaging::{DARK_OFFSET, Damping, Patch, Pyramid, Template, colour_distance, dissimilarity};
+use objnet_imaging::{Damping, Patch, Pyramid, Template, colour_distance, dissimilarity};
 
 /// For a propagated match, whose shape is already close.
 const PROPAGATED: Damping = Damping { shift: 0.15, shape: 1.5, steps: 4 };
@@ -27,6 +27,8 @@ const FRAME_MARGIN: f32 = 0.5;
 const MAX_COLOUR_DISTANCE: f32 = 45.0;
 /// The most that the bands' shares may differ between a seed's ends, as a Euclidean distance.
 const MAX_SEED_HUE: f32 = 0.1;
+/// Levels added to each band before taking its share, so that the dark has no hue.
+const DARK_OFFSET: f32 = 30.0;
 /// Added to `1 − NCC`: beyond 0.98, a better correlation only shows a cleaner camera.
 const NOISE_FLOOR: f32 = 0.02;
 /// The least grip of a match that fixes both coordinates; below it lie edges and ramps.

@@ -12,7 +12,7 @@ use crate::{Cluster, GrowthOptions, Match, merge};
 /// Equal discs overlap by half when their centres lie this many radii apart.
 const HALF_OVERLAP: f32 = 0.81;
 /// Identical matches put a point within this many tail radii of each other.
-pub const IDENTICAL_SLIP: f32 = 0.45;
+const IDENTICAL_SLIP: f32 = 0.45;
 /// They also turn and stretch alike, to within a detector's error; see `RegionMatch::twist`.
 const IDENTICAL_TWIST: f32 = 0.6;
 /// Fewer matches than this make no triangle, and are no cluster.

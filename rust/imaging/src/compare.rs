@@ -7,13 +7,15 @@
 use fearless_simd::{Level, Simd, dispatch};
 use glam::Vec3A;
 
+use crate::Patch;
 use crate::patch::{SAMPLES, Samples, dot, mean, sum};
-use crate::{MID_LEVEL, Patch};
 
 /// A patch whose luma deviates by fewer levels than this is flat: rounding is all that it shows.
 const FLAT_DEVIATION: f32 = 0.6;
 /// Levels added to every band before normalising, so that noise in the dark is not magnified.
 const DARK_OFFSET: f32 = 24.0;
+/// The mean level to which patches are scaled.
+const MID_LEVEL: f32 = 128.0;
 /// The dRGB that weighs as much as a total loss of correlation; the paper's value.
 const COLOUR_UNIT: f32 = 100.0;
 

@@ -7,24 +7,25 @@ mod align;
 mod blobs;
 mod cells;
 mod compare;
+mod edges;
+mod grain;
 mod letterbox;
 mod patch;
 mod pyramid;
+mod resample;
 mod search;
 mod shape;
 
 pub use align::{Damping, Template};
 pub use blobs::blobs;
 pub use compare::{colour_distance, dissimilarity, ncc};
+pub use edges::{BLOCK, Edges, MAX_PROBES, MAX_REACH, Probe, Shape};
+pub use grain::Grain;
 pub use patch::{PATCH_RADIUS, Patch};
-pub use pyramid::{Plane, Pyramid, to_opponent};
+use pyramid::opponent;
+pub use pyramid::{Plane, Pyramid, to_opponent, to_rgb};
 pub use search::{DESCRIPTOR_UNIT, Neighbour, SearchOptions, search_across, search_within};
 pub use shape::{adapt_shape, orient, render_upright};
-
-/// The level of mid-grey.
-pub const MID_LEVEL: f32 = 128.0;
-/// Levels added before a colour is divided by its lightness, so that noise in the dark has no hue.
-pub const DARK_OFFSET: f32 = 30.0;
 
 #[cfg(test)]
 pub(crate) fn test_pyramid(seed: u64) -> Pyramid {

@@ -21,7 +21,7 @@ pub(crate) type Samples = [f32; SAMPLES];
 
 /// The samples' x and y on the unit disc: a sunflower spiral, which is even and has no axis.
 pub(crate) static PATTERN: LazyLock<[Samples; 2]> = LazyLock::new(|| {
-    let golden_angle = std::f32::consts::TAU * (2.0 - std::f32::consts::GOLDEN_RATIO);
+    let golden_angle = std::f32::consts::PI * (3.0 - 5_f32.sqrt());
     let point =
         |k: usize| Vec2::from_angle(golden_angle * k as f32) * ((k as f32 + 0.5) / SAMPLES as f32).sqrt();
     [0, 1].map(|axis| std::array::from_fn(|k| point(k)[axis]))

@@ -51,10 +51,18 @@ impl Plane {
         Vec3A::from_vec4(self.sample(point))
     }
 
-    /// The opponent colour at `point` of the full picture.
+    /// The `opponent` colour at `point` of the full picture.
     #[inline]
     pub fn shade(&self, point: Vec2) -> Vec3A {
         to_opponent(self.colour(point))
+    }
+
+    /// The change of `opponent` colour from one pixel to the next, along x and along y.
+    #[inline]
+    pub fn gradient(&self, x: usize, y: usize) -> [Vec3A; 2] {
+        let along = self.pixel((x + 1).min(self.width - 1), y) - self.pixel(x.saturating_sub(1), y);
+        let down = self.pixel(x, (y + 1).min(self.height - 1)) - self.pixel(x, y.saturating_sub(1));
+        [to_opponent(0.5 * along), to_opponent(0.5 * down)]
     }
 
     /// This plane's coordinates for `point` of the full picture.
@@ -115,11 +123,22 @@ impl Plane {
 /// Lightness, red against green, and yellow against blue, in levels. Shading changes mostly the
 /// first, so the other two weigh more than they do in RGB.
 #[inline(always)]
+pub(crate) fn opponent(red: f32, green: f32, blue: f32) -> [f32; 3] {
+    [(red + green + blue) * (1.0 / 3.0), 0.8 * (red - green), 0.35 * (red + green) - 0.7 * blue]
+}
+
+/// The `opponent` colour for red, green and blue.
+#[inline(always)]
 pub fn to_opponent(rgb: Vec3A) -> Vec3A {
-    let third = 1.0 / 3.0;
-    Vec3A::new(third, 0.8, 0.35) * rgb.x
-        + Vec3A::new(third, -0.8, 0.35) * rgb.y
-        + Vec3A::new(third, 0.0, -0.7) * rgb.z
+    Vec3A::from(opponent(1.0, 0.0, 0.0)) * rgb.x
+        + Vec3A::from(opponent(0.0, 1.0, 0.0)) * rgb.y
+        + Vec3A::from(opponent(0.0, 0.0, 1.0)) * rgb.z
+}
+
+/// The inverse of `to_opponent`.
+pub fn to_rgb(colour: Vec3A) -> Vec3A {
+    glam::Mat3A::from_cols(to_opponent(Vec3A::X), to_opponent(Vec3A::Y), to_opponent(Vec3A::Z)).inverse()
+        * colour
 }
 
 #[inline]
@@ -187,6 +206,16 @@ impl Pyramid {
         &self.levels[octave.min(self.levels.len() - 1)]
     }
 
+    /// The blurred levels, from full size down.
+    pub fn levels(&self) -> &[Plane] {
+        &self.levels
+    }
+
+    /// Width and height in pixels.
+    pub fn size(&self) -> [usize; 2] {
+        self.size
+    }
+
     /// The rectangle through the centres of the outermost pixels, less any letterbox.
     pub fn bounds(&self) -> Bounds {
         self.bounds
@@ -200,6 +229,11 @@ impl Pyramid {
             visible[pixel.y * self.size[0] + pixel.x]
         };
         self.bounds.padded(0.5).contains(point) && self.visible.as_ref().is_none_or(is_visible)
+    }
+
+    /// Whether all of `area` lies on the picture, and no pixel anywhere is ignored.
+    pub fn shows_all(&self, area: Bounds) -> bool {
+        self.visible.is_none() && self.bounds.contains(area.min) && self.bounds.contains(area.max)
     }
 
     /// The rectangle through the centres of the outermost pixels that are not ignored.

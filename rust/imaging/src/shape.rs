@@ -7,7 +7,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Mat2, Vec2};
-use objnet_geometry::{GAUSSIAN, Region};
+use objnet_geometry::Region;
 
 use crate::Pyramid;
 use crate::patch::PATCH_RADIUS;
@@ -56,7 +56,7 @@ pub fn orient(pyramid: &Pyramid, region: Region) -> Region {
         votes[(bin as usize + 1) % DIRECTIONS] += bin.fract() * weight * gradient.length();
     }
     let smooth = |bin: usize| -> f32 {
-        let kernel = GAUSSIAN.into_iter().enumerate();
+        let kernel = [1.0, 4.0, 6.0, 4.0, 1.0].into_iter().enumerate();
         kernel.map(|(k, weight)| weight * votes[(bin + k + DIRECTIONS - 2) % DIRECTIONS]).sum()
     };
     let peak = (0..DIRECTIONS).max_by(|&a, &b| smooth(a).total_cmp(&smooth(b))).unwrap_or(0);

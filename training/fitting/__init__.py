@@ -1,1 +1,0 @@
-"""Fitting the scorers: `cases` with their `truth`, `gathering` their pools, and the `fit` of each `model`."""
